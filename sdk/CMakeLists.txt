@@ -1,0 +1,10 @@
+add_library(toolhost_sdk INTERFACE)
+target_include_directories(toolhost_sdk INTERFACE include)
+
+# toolhost_add_plugin(TARGET SOURCE...) builds TARGET.so with the flags that a plugin needs.
+function(toolhost_add_plugin target)
+  add_library(${target} MODULE ${ARGN})
+  set_target_properties(${target} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+  target_link_libraries(${target} PRIVATE toolhost_sdk)
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic)
+endfunction()
