@@ -1,0 +1,33 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  libcurl>=7.87 libcjson inih libffi libevent_core yaml-0.1 libcrypto)
+add_compile_options($<$<BOOL:${TOOLHOST_WERROR}>:-Werror>)
+
+function(sources_in variable)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# Static, so that each program takes only what it uses, and loads only the libraries that needs.
+sources_in(core base config toolkit plugin mcp skills runtime)
+add_library(toolhost_core STATIC ${core})
+target_include_directories(toolhost_core PUBLIC .)
+target_link_libraries(toolhost_core PUBLIC toolhost_sdk PkgConfig::LIBRARIES Threads::Threads
+                      ${CMAKE_DL_LIBS} m)
+
+function(add_program name folder)
+  sources_in(sources ${folder})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE toolhost_core)
+endfunction()
+
+add_program(toolhost cli)
+add_program(toolhost-worker worker)
+add_program(toolhost-file-list file-list)
+
+# So that a plugin that uses <math.h> loads even if it was linked without -lm.
+foreach(program toolhost toolhost-worker)
+  target_link_options(${program} PRIVATE LINKER:--push-state,--no-as-needed,-lm,--pop-state)
+endforeach()

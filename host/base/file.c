@@ -1,0 +1,158 @@
+#include "base/file.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *th_path_join(const char *folder, const char *name) {
+    return th_sprintf("%s%s%s", folder, th_text_ends(folder, "/") ? "" : "/", name);
+}
+
+char *th_path_resolve(const char *folder, const char *path) {
+    const char *home = getenv("HOME");
+    if (home && th_text_starts(path, "~/"))
+        return th_path_join(home, path + 2);
+    while (th_text_starts(path, "./") && path[2] != '/')
+        path += 2;
+    if (!*path || strcmp(path, ".") == 0)
+        return th_sprintf("%s", folder);
+    return *path == '/' ? th_sprintf("%s", path) : th_path_join(folder, path);
+}
+
+char *th_path_folder(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? th_strndup(path, slash == path ? 1 : (size_t)(slash - path))
+                 : th_strndup(".", 1);
+}
+
+const char *th_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool th_path_exists(const char *path) { return access(path, F_OK) == 0; }
+
+bool th_path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Judged by the words alone, so that the answer does not tell what exists outside. */
+static bool climbs_out(const char *relative) {
+    long depth = 0;
+    for (const char *at = relative; *at && depth >= 0; at += *at == '/') {
+        size_t length = strcspn(at, "/");
+        if (length == 2 && th_text_starts(at, ".."))
+            depth--;
+        else if (length > 1 || (length == 1 && *at != '.'))
+            depth++;
+        at += length;
+    }
+    return *relative == '/' || depth < 0;
+}
+
+char *th_path_beneath(const char *root, const char *relative) {
+    if (!climbs_out(relative)) {
+        char *inside = th_path_join(root, "");
+        char *joined = th_path_join(root, relative);
+        char *real = realpath(joined, NULL);
+        bool stays = !real || th_text_starts(real, inside) || strcmp(real, root) == 0;
+        free(inside);
+        free(joined);
+        if (stays)
+            return real;
+        free(real);
+    }
+    errno = EXDEV;
+    return NULL;
+}
+
+bool th_folder_list(const char *folder, th_list *names) {
+    DIR *stream = opendir(folder);
+    if (!stream)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(stream));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            th_list_add(names, th_strdup(entry->d_name));
+    closedir(stream);
+    th_list_sort_texts(names);
+    return true;
+}
+
+/* O_NONBLOCK, because opening a FIFO would otherwise wait for a writer. */
+static int open_regular(const char *path, size_t *size, char **error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        th_error_set(error, "cannot read %s: %s", path, strerror(errno));
+    } else if (!S_ISREG(status.st_mode)) {
+        th_error_set(error, "cannot read %s: it is not a regular file", path);
+    } else {
+        *size = (size_t)status.st_size;
+        return fd;
+    }
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+static bool read_file(const char *path, size_t most, bool whole, th_buf *bytes, char **error) {
+    size_t size = 0;
+    int fd = open_regular(path, &size, error);
+    if (fd < 0)
+        return false;
+    bool ok = !whole || size <= most ||
+              TH_FAIL(error, "%s has %zu bytes, and the limit is %zu", path, size, most);
+    th_buf_reserve(bytes, 0);
+    for (size_t left = size < most ? size : most; ok && left > 0;) {
+        ssize_t got = read(fd, th_buf_reserve(bytes, left), left);
+        if (got <= 0) {
+            ok = got == 0 || TH_FAIL(error, "cannot read %s: %s", path, strerror(errno));
+            break;
+        }
+        th_buf_resize(bytes, bytes->length + (size_t)got);
+        left -= (size_t)got;
+    }
+    close(fd);
+    return ok;
+}
+
+bool th_file_read_start(const char *path, size_t most, th_buf *bytes, char **error) {
+    return read_file(path, most, false, bytes, error);
+}
+
+bool th_file_read(const char *path, size_t limit, th_buf *bytes, char **error) {
+    return read_file(path, limit, true, bytes, error);
+}
+
+bool th_file_decode(const char *path, th_buf *bytes, char **error) {
+    const char *text = th_buf_text(bytes);
+    size_t valid = th_utf8_span(text, strlen(text));
+    if (valid < bytes->length)
+        return TH_FAIL(error, "%s:%zu: this is not UTF-8 text" TH_HINT "save the file as UTF-8",
+                       path, th_text_line_at(text, valid));
+    size_t length = 0;
+    for (size_t i = th_text_starts(text, "\uFEFF") ? 3 : 0; i < bytes->length; i++) {
+        if (text[i] != '\r')
+            bytes->text[length++] = text[i];
+        else if (text[i + 1] != '\n')
+            bytes->text[length++] = '\n';
+    }
+    th_buf_resize(bytes, length);
+    return true;
+}
+
+char *th_file_read_text(const char *path, size_t limit, char **error) {
+    th_buf bytes = {0};
+    if (th_file_read(path, limit, &bytes, error) && th_file_decode(path, &bytes, error))
+        return th_buf_take(&bytes);
+    th_buf_free(&bytes);
+    return NULL;
+}

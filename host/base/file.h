@@ -1,0 +1,33 @@
+/* Files and paths. These block, so keep them off the event loop once it runs. */
+#ifndef TH_BASE_FILE_H
+#define TH_BASE_FILE_H
+
+#include "base/buf.h"
+
+/* `path` as seen from `folder`. A leading "~/" is the home folder. */
+TH_NEVER_NULL char *th_path_resolve(const char *folder, const char *path);
+TH_NEVER_NULL char *th_path_join(const char *folder, const char *name);
+TH_NEVER_NULL char *th_path_folder(const char *path);
+/* The last component, inside `path`. */
+TH_NEVER_NULL const char *th_path_name(const char *path);
+bool th_path_exists(const char *path);
+bool th_path_is_folder(const char *path);
+
+/* The real path of `relative` under `root`, which is itself a real path. Returns NULL with errno
+ * set if there is none; EXDEV means that it leaves `root`, by "..", a link or a leading "/". */
+char *th_path_beneath(const char *root, const char *relative);
+
+/* Adds the names in a folder to `names`, sorted, without "." and "..". Sets errno on failure. */
+bool th_folder_list(const char *folder, th_list *names);
+
+/* Adds at most the first `most` bytes of a regular file. */
+bool th_file_read_start(const char *path, size_t most, th_buf *bytes, char **error);
+/* Adds a whole regular file, or fails if it has more than `limit` bytes. */
+bool th_file_read(const char *path, size_t limit, th_buf *bytes, char **error);
+
+/* Turns a file's bytes into text with no BOM and "\n" line ends, or fails if it is not UTF-8. */
+bool th_file_decode(const char *path, th_buf *bytes, char **error);
+/* Reads and decodes. Returns NULL on failure. */
+char *th_file_read_text(const char *path, size_t limit, char **error);
+
+#endif

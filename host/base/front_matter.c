@@ -1,0 +1,136 @@
+#include "base/front_matter.h"
+
+#include "base/error.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "base/yaml.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const char *next_line(const char *line) {
+    const char *end = strchrnul(line, '\n');
+    return end + (*end == '\n');
+}
+
+static const char *skip_spaces(const char *at) {
+    while (*at != '\n' && th_text_space(at))
+        at += th_text_space(at);
+    return at;
+}
+
+static bool is_blank(const char *line) { return !*skip_spaces(line) || *skip_spaces(line) == '\n'; }
+
+/* One that is indented further than the first belongs to a value. */
+static bool is_fence(const char *line, ptrdiff_t indent) {
+    const char *start = skip_spaces(line);
+    return start - line <= indent && th_text_starts(start, "---") &&
+           is_blank(start + strspn(start, "-"));
+}
+
+static const char *next_entry(const char *entry, const char *end, ptrdiff_t indent) {
+    const char *line = next_line(entry);
+    while (line < end && (is_blank(line) || skip_spaces(line) - line > indent ||
+                          strchr("#-]}", *skip_spaces(line))))
+        line = next_line(line);
+    return line;
+}
+
+/* `key: anything`, with its lines joined by spaces. NULL if the entry does not start so. */
+static th_json *take_literally(const char *entry, const char *end) {
+    entry = skip_spaces(entry);
+    size_t key_length = strcspn(entry, ": \t\n");
+    const char *value = entry + key_length + 1;
+    if (!key_length || entry[key_length] != ':' || is_blank(value) ||
+        strchr("|>", *skip_spaces(value)))
+        return NULL;
+    th_buf text = {0};
+    for (const char *line = value; line < end; line = next_line(line)) {
+        char *words = th_text_trim(line, strcspn(line, "\n"));
+        if (*words && (line == value || *words != '#'))
+            th_buf_printf(&text, "%s%s", text.length ? " " : "", words);
+        free(words);
+    }
+    char *key = th_strndup(entry, key_length);
+    th_json *object = th_json_object();
+    th_json_add_text(object, key, th_buf_text(&text));
+    th_buf_free(&text);
+    free(key);
+    return object;
+}
+
+/* Reads each top-level entry by itself. Returns NULL if one makes no sense even as text. */
+static th_json *salvage(const char *start, const char *end) {
+    while (start < end && (is_blank(start) || *skip_spaces(start) == '#'))
+        start = next_line(start);
+    ptrdiff_t indent = skip_spaces(start) - start;
+    th_json *all = th_json_object();
+    th_map seen = {0};
+    for (const char *entry = start, *after; all && entry < end; entry = after) {
+        after = next_entry(entry, end, indent);
+        char *ignored = NULL;
+        th_json *one = th_yaml_parse(entry, (size_t)(after - entry), &(size_t){0}, &ignored);
+        if (!th_json_is_object(one)) {
+            th_json_free(one);
+            one = take_literally(entry, after);
+        }
+        th_json *member = th_json_detach(one, th_json_first(one));
+        bool is_new = member && !th_map_put(&seen, th_json_key(member), member);
+        th_json_push(all, member);
+        if (!is_new) {
+            th_json_free(all);
+            all = NULL;
+        }
+        th_json_free(one);
+        free(ignored);
+    }
+    th_map_free(&seen);
+    return all;
+}
+
+th_json *th_front_matter_parse(const char *path, const char *text, const char **body,
+                               char **error) {
+    const char *opening = text;
+    while (*opening && is_blank(opening))
+        opening = next_line(opening);
+    ptrdiff_t indent = skip_spaces(opening) - opening;
+    if (!is_fence(opening, indent)) {
+        th_error_set(
+            error,
+            "%s has no front matter" TH_HINT
+            "start it with a line of ---, lines such as `description: ...`, and another ---",
+            path);
+        return NULL;
+    }
+    const char *start = next_line(opening), *end = start;
+    while (*end && end - text <= TH_MAX_FRONT_MATTER && !is_fence(end, indent))
+        end = next_line(end);
+    if (!*end || end - text > TH_MAX_FRONT_MATTER) {
+        th_error_set(error, "%s: its front matter has no closing --- line%s", path,
+                     end - text < TH_MAX_FRONT_MATTER / 2 ? "" : " within the limit of 64 KiB");
+        return NULL;
+    }
+    for (*body = next_line(end); **body && is_blank(*body);)
+        *body = next_line(*body);
+
+    size_t line = 1;
+    char *fault = NULL;
+    th_json *front = th_yaml_parse(start, (size_t)(end - start), &line, &fault);
+    if (!th_json_is_object(front)) {
+        th_json_free(front);
+        front = salvage(start, end);
+    }
+    if (!front)
+        th_error_set(error, "%s:%zu: the front matter is not valid YAML: %s", path,
+                     th_text_line_at(text, (size_t)(start - text)) + (fault ? line - 1 : 0),
+                     fault ?: "it must be lines of `key: value`");
+    free(fault);
+    return front;
+}
+
+const th_json *th_front_matter_get(const th_json *front_matter, const char *key) {
+    TH_JSON_EACH (member, front_matter)
+        if (strcasecmp(th_json_key(member), key) == 0 && !th_json_is_null(member))
+            return member;
+    return NULL;
+}

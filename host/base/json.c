@@ -1,0 +1,129 @@
+#include "base/json.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+
+#include <math.h>
+#include <string.h>
+
+void th_json_write(th_buf *out, const th_json *value) {
+    char *printed = th_must(cJSON_PrintBuffered(value, 512, false));
+    const char *at = printed, *end = printed + strlen(printed);
+    /* cJSON copies bytes as they are. Those that are not UTF-8 can only be inside strings. */
+    for (;;) {
+        size_t valid = th_utf8_span(at, (size_t)(end - at));
+        th_buf_add(out, at, valid);
+        if ((at += valid) == end)
+            break;
+        unsigned unit = 0;
+        size_t odd = th_utf8_odd(at, (size_t)(end - at), &unit);
+        if (odd)
+            th_buf_printf(out, "\\u%04x", unit);
+        else
+            th_buf_puts(out, TH_UTF8_REPLACEMENT);
+        at += odd ? odd : 1;
+    }
+    cJSON_free(printed);
+}
+
+char *th_json_print(const th_json *value) {
+    th_buf out = {0};
+    th_json_write(&out, value);
+    return th_buf_take(&out);
+}
+
+th_json *th_json_copy(const th_json *value) {
+    return value ? th_must(cJSON_Duplicate(value, true)) : NULL;
+}
+
+void th_json_free(th_json *value) { cJSON_Delete(value); }
+
+const char *th_json_text(const th_json *value) {
+    return th_json_type(value) == cJSON_String ? value->valuestring : NULL;
+}
+
+const char *th_json_token(const th_json *number) {
+    return th_json_type(number) == cJSON_Raw ? number->valuestring : NULL;
+}
+
+bool th_json_to_int64(const th_json *number, int64_t *value) {
+    const char *token = th_json_token(number);
+    th_integer integer;
+    if (!token || th_number_to_integer(token, &integer) != TH_INTEGER_OK ||
+        integer.magnitude > (uint64_t)INT64_MAX + integer.negative)
+        return false;
+    *value = (int64_t)(integer.negative ? -integer.magnitude : integer.magnitude);
+    return true;
+}
+
+th_json *th_json_get(const th_json *object, const char *key) {
+    return th_json_is_object(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const char *th_json_get_text(const th_json *object, const char *key) {
+    return th_json_text(th_json_get(object, key));
+}
+
+size_t th_json_count(const th_json *container) { return (size_t)cJSON_GetArraySize(container); }
+
+th_json *th_json_object(void) { return th_must(cJSON_CreateObject()); }
+
+th_json *th_json_array(void) { return th_must(cJSON_CreateArray()); }
+
+th_json *th_json_null(void) { return th_must(cJSON_CreateNull()); }
+
+th_json *th_json_bool(bool value) { return th_must(cJSON_CreateBool(value)); }
+
+th_json *th_json_string(const char *text) { return th_must(cJSON_CreateString(text)); }
+
+th_json *th_json_number(const char *token) { return th_must(cJSON_CreateRaw(token)); }
+
+th_json *th_json_int(int64_t value) { return th_json_number(th_number_from_int64(value).text); }
+
+th_json *th_json_double(double value) {
+    return isfinite(value) ? th_json_number(th_number_from_double(value).text) : th_json_null();
+}
+
+th_json *th_json_strings(const th_list *texts) {
+    th_json *array = th_json_array();
+    TH_EACH (const char, text, texts)
+        th_json_push(array, th_json_string(text));
+    return array;
+}
+
+th_json *th_json_add(th_json *object, const char *key, th_json *value) {
+    return th_must(cJSON_AddItemToObject(object, key, value) ? value : NULL);
+}
+
+th_json *th_json_set(th_json *object, const char *key, th_json *value) {
+    if (!th_json_get(object, key))
+        return th_json_add(object, key, value);
+    return th_must(cJSON_ReplaceItemInObjectCaseSensitive(object, key, value) ? value : NULL);
+}
+
+th_json *th_json_push(th_json *array, th_json *value) {
+    cJSON_AddItemToArray(array, value);
+    return value;
+}
+
+void th_json_add_text(th_json *object, const char *key, const char *text) {
+    th_json_add(object, key, th_json_string(text));
+}
+
+void th_json_swap(th_json *array, th_json *item, th_json *value) {
+    cJSON_ReplaceItemViaPointer(array, item, value);
+}
+
+void th_json_lend(th_json *object, const char *key, const th_json *value) {
+    th_must(cJSON_AddItemReferenceToObject(object, key, (th_json *)value) ? object : NULL);
+}
+
+th_json *th_json_detach(th_json *container, th_json *item) {
+    return cJSON_DetachItemViaPointer(container, item);
+}
+
+th_json *th_json_take(th_json *object, const char *key) {
+    return th_json_detach(object, th_json_get(object, key));
+}
+
+void th_json_remove(th_json *object, const char *key) { th_json_free(th_json_take(object, key)); }

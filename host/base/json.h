@@ -1,0 +1,87 @@
+/* JSON: cJSON trees that lose nothing between reading and writing. A number is kept as its token
+ * (see number.h), a string may hold odd characters (see utf8.h), and keys are case-sensitive and
+ * unique. Use these functions and not cJSON's own. Those that read accept NULL as "absent". */
+#ifndef TH_BASE_JSON_H
+#define TH_BASE_JSON_H
+
+#include "base/buf.h"
+
+#include <cJSON.h>
+#include <stdint.h>
+
+typedef cJSON th_json;
+
+enum { TH_JSON_MAX_DEPTH = 256 };
+
+typedef enum {
+    TH_JSON_STRICT,
+    /* For files that people type: comments and trailing commas are allowed. */
+    TH_JSON_TYPED,
+    /* For answers that must not be dropped. As in JavaScript, bytes that are not UTF-8 become
+     * U+FFFD and the last of two equal keys wins. Strings may hold raw control characters. */
+    TH_JSON_FORGIVING
+} th_json_mode;
+
+/* Returns NULL on failure. `error` may be NULL; the message gives a line and column. */
+th_json *th_json_parse(const char *text, size_t length, th_json_mode mode, char **error);
+/* Parses JSON that is part of the source code. */
+TH_NEVER_NULL th_json *th_json_literal(const char *text);
+
+/* Both give one line of valid UTF-8. */
+void th_json_write(th_buf *out, const th_json *value);
+TH_NEVER_NULL char *th_json_print(const th_json *value);
+
+th_json *th_json_copy(const th_json *value);
+void th_json_free(th_json *value);
+
+/* Declares `item` and runs the next statement for each element or member. */
+#define TH_JSON_EACH(item, container) \
+    for (th_json *item = th_json_first(container); item; item = item->next)
+
+static inline int th_json_type(const th_json *value) { return value ? value->type & 0xFF : 0; }
+static inline bool th_json_is_object(const th_json *v) { return th_json_type(v) == cJSON_Object; }
+static inline bool th_json_is_array(const th_json *v) { return th_json_type(v) == cJSON_Array; }
+static inline bool th_json_is_null(const th_json *v) { return th_json_type(v) == cJSON_NULL; }
+static inline bool th_json_is_true(const th_json *v) { return th_json_type(v) == cJSON_True; }
+static inline bool th_json_is_false(const th_json *v) { return th_json_type(v) == cJSON_False; }
+static inline bool th_json_is_bool(const th_json *v) {
+    return th_json_is_true(v) || th_json_is_false(v);
+}
+static inline th_json *th_json_first(const th_json *v) { return v ? v->child : NULL; }
+static inline const char *th_json_key(const th_json *member) { return member->string; }
+
+/* Each returns NULL, or false, if the value is absent or of another type. */
+const char *th_json_text(const th_json *value);
+const char *th_json_token(const th_json *number);
+bool th_json_to_int64(const th_json *number, int64_t *value);
+th_json *th_json_get(const th_json *object, const char *key);
+const char *th_json_get_text(const th_json *object, const char *key);
+size_t th_json_count(const th_json *container);
+
+TH_NEVER_NULL th_json *th_json_object(void);
+TH_NEVER_NULL th_json *th_json_array(void);
+TH_NEVER_NULL th_json *th_json_null(void);
+TH_NEVER_NULL th_json *th_json_bool(bool value);
+TH_NEVER_NULL th_json *th_json_string(const char *text);
+TH_NEVER_NULL th_json *th_json_number(const char *token);
+TH_NEVER_NULL th_json *th_json_int(int64_t value);
+/* Null if the value is not finite. */
+TH_NEVER_NULL th_json *th_json_double(double value);
+TH_NEVER_NULL th_json *th_json_strings(const th_list *texts);
+
+/* These take over `value` and return it. `add` is for a key known to be new; `set` replaces. */
+th_json *th_json_add(th_json *object, const char *key, th_json *value);
+th_json *th_json_set(th_json *object, const char *key, th_json *value);
+th_json *th_json_push(th_json *array, th_json *value);
+void th_json_add_text(th_json *object, const char *key, const char *text);
+/* Frees an array's `item`, and puts `value` in its place. */
+void th_json_swap(th_json *array, th_json *item, th_json *value);
+/* Adds without copying or taking over: `value` must outlive `object`. */
+void th_json_lend(th_json *object, const char *key, const th_json *value);
+
+/* These hand a member or element over to the caller. `take` returns NULL if there is none. */
+th_json *th_json_take(th_json *object, const char *key);
+th_json *th_json_detach(th_json *container, th_json *item);
+void th_json_remove(th_json *object, const char *key);
+
+#endif

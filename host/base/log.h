@@ -1,0 +1,17 @@
+/* The log, on stderr. Any thread may write to it. */
+#ifndef TH_BASE_LOG_H
+#define TH_BASE_LOG_H
+
+#include "base/mem.h"
+
+typedef enum { TH_LEVEL_DEBUG, TH_LEVEL_INFO, TH_LEVEL_WARNING, TH_LEVEL_ERROR } th_level;
+
+/* Drops what is below `level`. The default is TH_LEVEL_INFO. */
+void th_log_set_level(th_level level);
+
+TH_PRINTF(2, 3) void th_log_at(th_level level, const char *format, ...);
+
+#define th_debug(...) th_log_at(TH_LEVEL_DEBUG, __VA_ARGS__)
+#define th_warn(...) th_log_at(TH_LEVEL_WARNING, __VA_ARGS__)
+
+#endif

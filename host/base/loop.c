@@ -1,0 +1,76 @@
+#include "base/loop.h"
+
+#include "base/error.h"
+#include "base/pool.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+th_loop *th_loop_new(char **error) {
+    th_loop *loop = TH_NEW(th_loop);
+    loop->events = event_base_new();
+    loop->pool = loop->events ? th_pool_new(loop) : NULL;
+    if (loop->pool)
+        return loop;
+    th_error_set(error, "cannot start the event loop: %s", strerror(errno));
+    if (loop->events)
+        event_base_free(loop->events);
+    free(loop);
+    return NULL;
+}
+
+void th_loop_step(th_loop *loop) { event_base_loop(loop->events, EVLOOP_ONCE); }
+
+static void set_flag(void *flag) { *(bool *)flag = true; }
+
+bool th_loop_close(th_loop *loop, int64_t patience_ms) {
+    bool late = false;
+    th_timer timer;
+    th_timer_init(&timer, loop, set_flag, &late);
+    th_timer_set(&timer, patience_ms);
+    while (loop->holds && !late)
+        th_loop_step(loop);
+    th_timer_stop(&timer);
+
+    bool clean = th_pool_close(loop->pool);
+    event_base_free(loop->events);
+    free(loop);
+    return clean;
+}
+
+int64_t th_now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+th_number_text th_duration_text(int64_t ms) {
+    th_number_text out;
+    bool whole = ms % 1000 == 0;
+    snprintf(out.text, sizeof out.text, "%" PRId64 "%s", whole ? ms / 1000 : ms,
+             whole ? "s" : "ms");
+    return out;
+}
+
+static void on_timer(evutil_socket_t fd, short what, void *data) {
+    (void)fd, (void)what;
+    th_timer *timer = data;
+    timer->fire(timer->data);
+}
+
+void th_timer_init(th_timer *timer, th_loop *loop, void (*fire)(void *data), void *data) {
+    timer->fire = fire;
+    timer->data = data;
+    event_assign(&timer->event, loop->events, -1, 0, on_timer, timer);
+}
+
+void th_timer_set(th_timer *timer, int64_t ms) {
+    event_add(&timer->event, &(struct timeval){ms / 1000, ms % 1000 * 1000});
+}
+
+void th_timer_soon(th_timer *timer) { event_active(&timer->event, EV_TIMEOUT, 1); }
+
+void th_timer_stop(th_timer *timer) { event_del(&timer->event); }

@@ -1,0 +1,44 @@
+/* The event loop. One thread runs it, and everything in the host that does not say otherwise
+ * belongs to that thread. Blocking work goes to the loop's pool. */
+#ifndef TH_BASE_LOOP_H
+#define TH_BASE_LOOP_H
+
+#include "base/number.h"
+
+#include <event2/event.h>
+#include <event2/event_struct.h>
+
+typedef struct th_loop {
+    struct event_base *events;
+    struct th_pool *pool;
+    /* Work that shutting down should wait for, such as a child that has been told to stop. */
+    size_t holds;
+} th_loop;
+
+/* Returns NULL on failure. */
+th_loop *th_loop_new(char **error);
+/* Waits until something happens, and handles it. */
+void th_loop_step(th_loop *loop);
+/* Runs until nothing holds the loop, or for `patience_ms`, then frees it. Returns false if a pool
+ * thread is still inside its work, which is then abandoned. */
+bool th_loop_close(th_loop *loop, int64_t patience_ms);
+
+/* Milliseconds on a clock that never steps back. */
+int64_t th_now_ms(void);
+/* "250ms" or "30s". */
+th_number_text th_duration_text(int64_t ms);
+
+/* Lives inside its owner, who stops it before freeing it. It fires once each time it is set. */
+typedef struct {
+    struct event event;
+    void (*fire)(void *data);
+    void *data;
+} th_timer;
+
+void th_timer_init(th_timer *timer, th_loop *loop, void (*fire)(void *data), void *data);
+void th_timer_set(th_timer *timer, int64_t ms);
+/* Fires after the callbacks that are already due, before the loop waits again. */
+void th_timer_soon(th_timer *timer);
+void th_timer_stop(th_timer *timer);
+
+#endif

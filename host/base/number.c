@@ -1,0 +1,111 @@
+#include "base/number.h"
+
+#include <float.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* glibc answers this with its static C locale, so there is nothing to free. */
+static locale_t c_locale(void) { return newlocale(LC_ALL_MASK, "C", (locale_t)0); }
+
+static size_t count_digits(const char *text) {
+    size_t count = 0;
+    while (text[count] >= '0' && text[count] <= '9')
+        count++;
+    return count;
+}
+
+size_t th_number_length(const char *text) {
+    const char *at = text + (*text == '-');
+    size_t digits = count_digits(at);
+    if (digits == 0 || (digits > 1 && *at == '0'))
+        return 0;
+    at += digits;
+    if (*at == '.') {
+        if (!(digits = count_digits(++at)))
+            return 0;
+        at += digits;
+    }
+    if (*at == 'e' || *at == 'E') {
+        at += 1 + (at[1] == '+' || at[1] == '-');
+        if (!(digits = count_digits(at)))
+            return 0;
+        at += digits;
+    }
+    return (size_t)(at - text);
+}
+
+static bool append_digit(uint64_t *value, int digit) {
+    return !__builtin_mul_overflow(*value, 10, value) &&
+           !__builtin_add_overflow(*value, digit, value);
+}
+
+th_integer_status th_number_to_integer(const char *token, th_integer *integer) {
+    const char *digits = token + (*token == '-');
+    const char *end = digits + strcspn(digits, "eE");
+    long long exponent = *end ? strtoll(end + 1, NULL, 10) : 0;
+    exponent = exponent > INT32_MAX ? INT32_MAX : exponent < INT32_MIN ? INT32_MIN : exponent;
+    long long whole_digits = (long long)count_digits(digits) + exponent;
+
+    uint64_t value = 0;
+    for (const char *at = digits; at < end; at++) {
+        if (*at == '.')
+            continue;
+        if (whole_digits-- <= 0) {
+            if (*at != '0')
+                return TH_INTEGER_FRACTION;
+        } else if (!append_digit(&value, *at - '0')) {
+            return TH_INTEGER_TOO_BIG;
+        }
+    }
+    for (; value && whole_digits > 0; whole_digits--)
+        if (!append_digit(&value, 0))
+            return TH_INTEGER_TOO_BIG;
+    *integer = (th_integer){*token == '-' && value, value};
+    return TH_INTEGER_OK;
+}
+
+double th_number_to_double(const char *token) { return strtod_l(token, NULL, c_locale()); }
+
+float th_number_to_float(const char *token) { return strtof_l(token, NULL, c_locale()); }
+
+th_number_text th_number_from_integer(th_integer integer) {
+    th_number_text out = {"-"};
+    size_t length = integer.negative + 1U;
+    for (uint64_t rest = integer.magnitude; rest >= 10; rest /= 10)
+        length++;
+    for (uint64_t rest = integer.magnitude; length > integer.negative; rest /= 10)
+        out.text[--length] = (char)('0' + rest % 10);
+    return out;
+}
+
+th_number_text th_number_from_int64(int64_t value) {
+    uint64_t bits = (uint64_t)value;
+    return th_number_from_integer((th_integer){value < 0, value < 0 ? -bits : bits});
+}
+
+static th_number_text from_real(double value, bool single) {
+    if (isnan(value))
+        return (th_number_text){"NaN"};
+    if (isinf(value))
+        return value < 0 ? (th_number_text){"-Infinity"} : (th_number_text){"Infinity"};
+    double size = fabs(value);
+    if (size <= (single ? 0x1p24 : 0x1p53) && size == (double)(uint64_t)size)
+        return th_number_from_integer((th_integer){signbit(value) != 0, (uint64_t)size});
+
+    th_number_text out;
+    locale_t previous = uselocale(c_locale());
+    for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(out.text, sizeof out.text, "%.*g", digits, value);
+        if ((single ? th_number_to_float(out.text) : th_number_to_double(out.text)) == value)
+            break;
+    }
+    uselocale(previous);
+    return out;
+}
+
+th_number_text th_number_from_double(double value) { return from_real(value, false); }
+
+th_number_text th_number_from_float(float value) { return from_real(value, true); }

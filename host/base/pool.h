@@ -1,0 +1,32 @@
+/* Threads for work that blocks. They start when needed, and sleep without timers. */
+#ifndef TH_BASE_POOL_H
+#define TH_BASE_POOL_H
+
+#include "base/loop.h"
+
+#include <sys/queue.h>
+
+enum { TH_POOL_MAX_THREADS = 128 };
+
+typedef struct th_pool th_pool;
+
+/* Lives inside its owner, from being submitted until `done` is called. */
+typedef struct th_job {
+    void (*work)(struct th_job *job); /* on a pool thread */
+    void (*done)(struct th_job *job); /* afterwards, on the loop */
+    bool holds_loop;
+    STAILQ_ENTRY(th_job) link;
+} th_job;
+
+/* The job holds the loop until it is done. */
+void th_pool_submit(th_pool *pool, th_job *job);
+/* Stops a job that may never end from holding the loop. */
+void th_pool_disown(th_pool *pool, th_job *job);
+/* From inside a job's work: has the loop call `note->done`, before that job's own. */
+void th_pool_post(th_pool *pool, th_job *note);
+
+/* For the loop alone. th_pool_new sets errno on failure; for th_pool_close see th_loop_close. */
+th_pool *th_pool_new(th_loop *loop);
+bool th_pool_close(th_pool *pool);
+
+#endif

@@ -1,0 +1,23 @@
+/* A parser for server-sent events, as the HTML standard defines them. Input may be split
+ * anywhere. */
+#ifndef TH_BASE_SSE_H
+#define TH_BASE_SSE_H
+
+#include "base/buf.h"
+
+/* Set the first three fields and leave the rest zero. */
+typedef struct {
+    /* `type` is "message" unless the stream named another. The strings live until this returns. */
+    void (*event)(void *data, const char *type, const char *text, size_t length);
+    void *data;
+    size_t limit;
+
+    th_buf line, type, text;
+    bool started, after_cr;
+} th_sse;
+
+/* Returns false once an event has passed the limit. */
+bool th_sse_feed(th_sse *sse, const char *bytes, size_t length);
+void th_sse_free(th_sse *sse);
+
+#endif

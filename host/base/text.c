@@ -1,0 +1,189 @@
+#include "base/text.h"
+
+#include "base/utf8.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <locale.h>
+#include <pthread.h>
+#include <string.h>
+#include <wchar.h>
+
+enum { MAX_COMPARED_LENGTH = 128 };
+
+static locale_t utf8_locale;
+
+static void load_locale(void) { utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0); }
+
+/* Switches this thread to UTF-8, and returns the locale to go back to. */
+static locale_t use_utf8(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_locale);
+    return uselocale(utf8_locale);
+}
+
+bool th_text_is(const char *text, const char *other) {
+    return text && other && strcmp(text, other) == 0;
+}
+
+bool th_text_starts(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool th_text_ends(const char *text, const char *suffix) {
+    size_t length = strlen(text), wanted = strlen(suffix);
+    return length >= wanted && strcmp(text + length - wanted, suffix) == 0;
+}
+
+size_t th_text_space(const char *text) {
+    static const char *const wide[] = {"\u00A0", "\u3000", "\u200B", "\uFEFF"};
+    if ((unsigned char)*text < 0x80)
+        return *text == ' ' || (*text >= '\t' && *text <= '\r');
+    for (size_t i = 0; i < TH_LENGTH(wide); i++)
+        if (th_text_starts(text, wide[i]))
+            return strlen(wide[i]);
+    return 0;
+}
+
+char *th_text_trim(const char *text, size_t length) {
+    size_t start = length, end = length;
+    for (size_t at = 0; at < length;) {
+        size_t space = th_text_space(text + at);
+        if (!space) {
+            start = at < start ? at : start;
+            end = at + 1;
+        }
+        at += space ? space : 1;
+    }
+    return th_strndup(text + start, end - start);
+}
+
+size_t th_text_line_at(const char *text, size_t offset) {
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+bool th_text_matches(const char *glob, const char *text) {
+    if (strcmp(glob, text) == 0)
+        return true;
+    if (!strpbrk(glob, "*?["))
+        return false;
+    locale_t previous = use_utf8();
+    bool matches = fnmatch(glob, text, FNM_NOESCAPE) == 0;
+    uselocale(previous);
+    return matches;
+}
+
+bool th_text_matches_any(const th_list *globs, const char *text) {
+    TH_EACH (const char, glob, globs)
+        if (th_text_matches(glob, text))
+            return true;
+    return false;
+}
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+static bool same_letter(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* How many letters must be added, dropped, changed or swapped. Only three rows are kept. */
+static size_t distance(const char *a, const char *b, size_t b_length) {
+    size_t rows[3][MAX_COMPARED_LENGTH + 1] = {{0}}, i = 0;
+    for (size_t j = 0; j <= b_length; j++)
+        rows[0][j] = j;
+    while (a[i++]) {
+        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        row[0] = i;
+        for (size_t j = 1; j <= b_length; j++) {
+            row[j] = least(above[j - 1] + !same_letter(a[i - 1], b[j - 1]),
+                           least(above[j], row[j - 1]) + 1);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                row[j] = least(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return rows[(i - 1) % 3][b_length];
+}
+
+const char *th_text_nearest(const char *typed, const th_list *known) {
+    size_t length = strlen(typed);
+    if (length > MAX_COMPARED_LENGTH)
+        return NULL;
+    const char *nearest = NULL;
+    size_t to_beat = 1 + (length == 2 ? 1 : length / 3);
+    TH_EACH (const char, name, known) {
+        size_t found = distance(name, typed, length);
+        if (found < to_beat) {
+            nearest = name;
+            to_beat = found;
+        }
+    }
+    return nearest;
+}
+
+/* Reads one character. Its width is negative if it is not one to print. */
+static size_t next_character(const char *text, int *width) {
+    wchar_t character = 0;
+    size_t length = mbrtowc(&character, text, strnlen(text, 4), &(mbstate_t){0});
+    bool valid = length >= 1 && length <= 4;
+    *width = valid ? wcwidth(character) : -1;
+    return valid ? length : 1;
+}
+
+size_t th_text_add_excerpt(th_buf *buf, const char *text, size_t columns) {
+    locale_t previous = use_utf8();
+    size_t used = 0, cut_length = buf->length, cut_used = 0;
+    bool space = false;
+    for (size_t length = 0; *text; text += length) {
+        int width = 0;
+        length = next_character(text, &width);
+        if (width < 0 || *text == ' ') {
+            space = used > 0;
+            continue;
+        }
+        used += (size_t)space + (size_t)width;
+        if (used > columns) {
+            th_buf_resize(buf, cut_length);
+            th_buf_puts(buf, "...");
+            used = cut_used + 3;
+            break;
+        }
+        th_buf_add(buf, " ", space);
+        th_buf_add(buf, text, length);
+        space = false;
+        if (used + 3 <= columns) {
+            cut_length = buf->length;
+            cut_used = used;
+        }
+    }
+    uselocale(previous);
+    return used;
+}
+
+char *th_text_excerpt(const char *text, size_t columns) {
+    th_buf buf = {0};
+    th_text_add_excerpt(&buf, text, columns);
+    return th_buf_take(&buf);
+}
+
+void th_text_add_printable(th_buf *buf, const char *text) {
+    size_t start = buf->length;
+    th_utf8_add_repaired(buf, text, strlen(text));
+    for (size_t i = start; i < buf->length; i++) {
+        unsigned char *at = (unsigned char *)buf->text + i;
+        if (at[0] == 0xC2 && at[1] < 0xA0)
+            at[0] = at[1] = '?';
+        else if ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7F)
+            *at = '?';
+    }
+}
+
+size_t th_text_tokens(const char *text) {
+    size_t quarters = 0;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        quarters += *at < 0x80 ? 1 : *at >= 0xC0 ? 4 : 0;
+    return (quarters + 3) / 4;
+}

@@ -1,0 +1,37 @@
+/* Small questions about UTF-8 text. None depends on the process's locale. */
+#ifndef TH_BASE_TEXT_H
+#define TH_BASE_TEXT_H
+
+#include "base/buf.h"
+
+/* Whether both are present and equal. */
+bool th_text_is(const char *text, const char *other);
+bool th_text_starts(const char *text, const char *prefix);
+bool th_text_ends(const char *text, const char *suffix);
+
+/* The length of the space that `text` starts with, or 0. No-break, zero-width and ideographic
+ * spaces count, since they arrive with pasted text and cannot be seen. */
+size_t th_text_space(const char *text);
+/* A copy of the first `length` bytes without spaces at either end. */
+TH_NEVER_NULL char *th_text_trim(const char *text, size_t length);
+/* The line, counted from 1, that holds the byte at `offset`. */
+size_t th_text_line_at(const char *text, size_t offset);
+
+/* Matches with `*`, `?` and `[...]`, by character. */
+bool th_text_matches(const char *glob, const char *text);
+bool th_text_matches_any(const th_list *globs, const char *text);
+
+/* The string in `known` that `typed` is most likely a slip for, or NULL. */
+const char *th_text_nearest(const char *typed, const th_list *known);
+
+/* Adds the text as one line of at most `columns` terminal columns, ending in "..." if it was cut.
+ * Returns the columns that it takes. */
+size_t th_text_add_excerpt(th_buf *buf, const char *text, size_t columns);
+TH_NEVER_NULL char *th_text_excerpt(const char *text, size_t columns);
+/* Adds the text so that a terminal only shows it: no control characters but newline and tab. */
+void th_text_add_printable(th_buf *buf, const char *text);
+
+/* Roughly what a model counts: a token for four ASCII characters, and for each other one. */
+size_t th_text_tokens(const char *text);
+
+#endif

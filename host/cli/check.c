@@ -1,0 +1,72 @@
+#include "base/error.h"
+#include "base/log.h"
+#include "cli/cli.h"
+#include "skills/skills.h"
+
+#include <string.h>
+
+typedef struct {
+    th_buf out;
+    size_t errors, warnings;
+} report;
+
+/* Later lines of the message stay under its first. */
+static void add_line(report *r, const char *verdict, const char *message) {
+    th_buf_printf(&r->out, "%-9s", verdict);
+    for (const char *end; (end = strchr(message, '\n')); message = end + 1)
+        th_buf_printf(&r->out, "%.*s\n%9s", (int)(end - message), message, "");
+    th_buf_printf(&r->out, "%s\n", message);
+}
+
+static void add_problem(report *r, bool is_error, const char *message) {
+    r->errors += is_error;
+    r->warnings += !is_error;
+    add_line(r, is_error ? "FAILED" : "warning", message);
+}
+
+static void add_problems(report *r, const th_list *problems) {
+    TH_EACH (const th_problem, problem, problems)
+        add_problem(r, problem->is_error, problem->message);
+}
+
+static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
+
+static void add_source(report *r, const th_host *host, const th_source *source) {
+    char *id = th_source_id(source), *line = NULL;
+    if (source->failure) {
+        add_problem(r, true, source->failure);
+    } else if (source == host->skills) {
+        size_t count = th_skills_library(source)->skills.count;
+        line = th_sprintf("%s: %zu skill%s", id, count, plural(count));
+    } else if (source->kind != TH_SOURCE_BUILTIN) {
+        size_t count = source->tools->tools.count;
+        line = th_sprintf("%s: %zu tool%s, from %s", id, count, plural(count), source->origin);
+    }
+    if (line)
+        add_line(r, "ok", line);
+    add_problems(r, &source->problems);
+    free(line);
+    free(id);
+}
+
+int th_command_check(th_cli *cli) {
+    /* The report has every warning, so the log would only repeat it. */
+    if (!cli->options.values[TH_OPTION_VERBOSE])
+        th_log_set_level(TH_LEVEL_ERROR);
+    if (!th_cli_open(cli))
+        return TH_EXIT_USAGE;
+    if (!th_cli_settle(cli))
+        return TH_EXIT_FAILED;
+    const th_host *host = cli->host;
+    report r = {0};
+    add_line(&r, "ok", host->config->path);
+    add_problems(&r, &host->config->problems);
+    TH_EACH (const th_source, source, &host->toolkit->sources)
+        add_source(&r, host, source);
+    add_problems(&r, &th_toolkit_catalog(host->toolkit)->problems);
+    th_buf_printf(&r.out, "\n%zu failure%s, %zu warning%s", r.errors, plural(r.errors), r.warnings,
+                  plural(r.warnings));
+    th_cli_print(cli, r.out.text);
+    th_buf_free(&r.out);
+    return r.errors ? TH_EXIT_FAILED : TH_EXIT_DONE;
+}

@@ -1,0 +1,139 @@
+#include "cli/cli.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_PRIVATE_FD = 10, SIGNALLED = 128 };
+
+int th_cli_complain(int status, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    char *message = th_vsprintf(format, values);
+    va_end(values);
+    th_buf line = {0};
+    th_text_add_printable(&line, message);
+    fprintf(stderr, "%s\n", th_buf_text(&line));
+    th_buf_free(&line);
+    free(message);
+    return status;
+}
+
+void th_cli_print(th_cli *cli, const char *text) {
+    th_buf out = {0};
+    if (isatty(fileno(cli->output)))
+        th_text_add_printable(&out, text);
+    else
+        th_utf8_add_repaired(&out, text, strlen(text));
+    if (*text && !th_text_ends(text, "\n"))
+        th_buf_putc(&out, '\n');
+    fwrite(out.text, 1, out.length, cli->output);
+    th_buf_free(&out);
+}
+
+void th_cli_print_json(th_cli *cli, th_json *value) {
+    char *text = th_json_print(value);
+    fprintf(cli->output, "%s\n", text);
+    th_json_free(value);
+    free(text);
+}
+
+static const char *find_config(const th_cli *cli) {
+    const char *named = cli->options.values[TH_OPTION_CONFIG] ?: getenv("TOOLHOST_CONFIG");
+    if (named && *named)
+        return named;
+    static const char *const usual[] = {"toolhost.ini", "workspace/toolhost.ini"};
+    for (size_t i = 0; i < TH_LENGTH(usual); i++)
+        if (th_path_exists(usual[i]))
+            return usual[i];
+    return NULL;
+}
+
+static void on_signal(evutil_socket_t number, short what, void *cli) {
+    (void)what;
+    ((th_cli *)cli)->signal = number;
+}
+
+static void catch_signals(th_cli *cli) {
+    static const int signals[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < TH_LENGTH(signals); i++) {
+        struct event *event =
+            th_must(evsignal_new(cli->host->loop->events, signals[i], on_signal, cli));
+        event_add(event, NULL);
+        th_list_add(&cli->signal_events, event);
+    }
+}
+
+bool th_cli_open(th_cli *cli) {
+    const char *path = find_config(cli);
+    char *error = NULL, *program = realpath("/proc/self/exe", NULL);
+    char *home = th_path_folder(program ?: ".");
+    if (!path)
+        th_error_set(&error, "there is no toolhost.ini here or in workspace/" TH_HINT
+                             "name one with -c FILE or $TOOLHOST_CONFIG, or make one:\n"
+                             "    mkdir -p plugins skills && echo '[plugin.clock]' > toolhost.ini");
+    else
+        cli->host = th_host_open(path, home, &error);
+    if (cli->host)
+        catch_signals(cli);
+    else
+        th_cli_complain(TH_EXIT_USAGE, "%s", error);
+    free(error);
+    free(program);
+    free(home);
+    return cli->host != NULL;
+}
+
+bool th_cli_step(th_cli *cli) {
+    if (!cli->signal)
+        th_loop_step(cli->host->loop);
+    return !cli->signal;
+}
+
+bool th_cli_settle(th_cli *cli) {
+    th_host_connect(cli->host);
+    while (th_toolkit_is_busy(cli->host->toolkit, TH_SOURCE_BUILTIN))
+        if (!th_cli_step(cli))
+            return false;
+    return true;
+}
+
+static bool take_streams(th_cli *cli) {
+    /* A stream that came closed must not become the first file that is opened. */
+    int null;
+    do
+        null = open("/dev/null", O_RDWR);
+    while (null >= 0 && null <= STDERR_FILENO);
+    cli->input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
+    cli->output = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD), "w");
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    return cli->output && dup2(null, STDIN_FILENO) >= 0 &&
+           dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && close(null) == 0;
+}
+
+int th_cli_run(th_cli *cli, int (*command)(th_cli *cli)) {
+    if (!take_streams(cli))
+        return th_cli_complain(TH_EXIT_FAILED, "cannot set up the standard streams: %s",
+                               strerror(errno));
+    signal(SIGPIPE, SIG_IGN);
+    int status = command(cli);
+    if ((ferror(cli->output) | fclose(cli->output)) && errno != EPIPE)
+        status = th_cli_complain(TH_EXIT_FAILED, "cannot write the output: %s", strerror(errno));
+    if (cli->signal && status != TH_EXIT_DONE)
+        status = SIGNALLED + cli->signal;
+
+    /* From here on, a second signal ends the program at once. */
+    TH_EACH (struct event, event, &cli->signal_events)
+        event_free(event);
+    th_list_free(&cli->signal_events);
+    if (cli->host && !th_host_close(cli->host))
+        _exit(status);
+    return status;
+}

@@ -1,0 +1,45 @@
+/* What the commands share. Signals, the standard streams and exit statuses belong here alone. */
+#ifndef TH_CLI_CLI_H
+#define TH_CLI_CLI_H
+
+#include "cli/options.h"
+#include "runtime/host.h"
+
+#include <stdio.h>
+
+enum { TH_EXIT_DONE, TH_EXIT_FAILED, TH_EXIT_USAGE };
+
+typedef struct th_cli {
+    th_options options;
+    th_host *host; /* NULL until th_cli_open */
+    /* The real stdin and stdout. Descriptors 0 and 1 lead to /dev/null and stderr, so that a plugin
+     * can neither eat the input nor corrupt the output. */
+    int input;
+    FILE *output;
+    int signal; /* that has asked the program to stop, or 0 */
+    th_list signal_events;
+} th_cli;
+
+/* Finds the config and opens the host. On failure it has said why. */
+bool th_cli_open(th_cli *cli);
+/* Runs the loop once. Returns false if the program has been asked to stop. */
+bool th_cli_step(th_cli *cli);
+/* Connects the servers and waits for every source. Returns as th_cli_step does. */
+bool th_cli_settle(th_cli *cli);
+/* Runs a command, closes everything, and returns the exit status. */
+int th_cli_run(th_cli *cli, int (*command)(th_cli *cli));
+
+/* Writes to the real stdout, ending with a newline. A terminal is sent no control characters. */
+void th_cli_print(th_cli *cli, const char *text);
+/* Takes over `value`. */
+void th_cli_print_json(th_cli *cli, th_json *value);
+/* Writes to stderr, and returns `status`. */
+TH_PRINTF(2, 3) int th_cli_complain(int status, const char *format, ...);
+
+/* The commands, which return an exit status. */
+int th_command_list(th_cli *cli);
+int th_command_call(th_cli *cli);
+int th_command_check(th_cli *cli);
+int th_command_mcp(th_cli *cli);
+
+#endif

@@ -1,0 +1,17 @@
+#include "cli/cli.h"
+#include "mcp/serve_stdio.h"
+
+#include <fcntl.h>
+
+int th_command_mcp(th_cli *cli) {
+    if (!th_cli_open(cli))
+        return TH_EXIT_USAGE;
+    th_host_connect(cli->host);
+    int output = fcntl(fileno(cli->output), F_DUPFD_CLOEXEC, 0);
+    th_mcp_stdio *stdio = th_mcp_stdio_new(cli->host->toolkit, cli->input, output,
+                                           cli->host->config->startup_wait_ms);
+    while (!th_mcp_stdio_is_done(stdio) && th_cli_step(cli))
+        continue;
+    th_mcp_stdio_free(stdio);
+    return TH_EXIT_DONE;
+}

@@ -1,0 +1,84 @@
+#include "cli/options.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name, *letter, *value, *help;
+} known[TH_OPTION_COUNT] = {
+    [TH_OPTION_CONFIG] = {"--config", "-c", "FILE",
+                          "Default: $TOOLHOST_CONFIG, toolhost.ini, workspace/toolhost.ini"},
+    [TH_OPTION_VERBOSE] = {"--verbose", "-v", NULL,
+                           "Log each call, and what servers write to stderr"},
+    [TH_OPTION_HELP] = {"--help", "-h", NULL, "Show this page"},
+    [TH_OPTION_VERSION] = {"--version", "-V", NULL, "Show the version"},
+    [TH_OPTION_ALL] = {"--all", NULL, NULL, NULL},
+    [TH_OPTION_JSON] = {"--json", NULL, NULL, NULL}};
+
+static bool find_option(const char *name, th_option *option, char **error) {
+    th_list names = {0};
+    for (*option = 0; *option < TH_OPTION_COUNT; ++*option) {
+        if (th_text_is(name, known[*option].name) || th_text_is(name, known[*option].letter))
+            break;
+        th_list_add(&names, known[*option].name);
+    }
+    if (*option == TH_OPTION_COUNT) {
+        th_error_set(error, "unknown option %s", name);
+        th_error_suggest(error, name, &names);
+    }
+    th_list_free(&names);
+    return *option < TH_OPTION_COUNT;
+}
+
+/* Moves `*at` past the option's value, if that is a word of its own. */
+static bool take_option(char ***at, th_options *options, char **error) {
+    const char *equals = strchr(**at, '=');
+    char *name = th_strndup(**at, strcspn(**at, "="));
+    th_option option = 0;
+    bool found = find_option(name, &option, error);
+    free(name);
+    if (!found)
+        return false;
+    if (!known[option].value) {
+        options->values[option] = "";
+        return !equals || TH_FAIL(error, "%s takes no value", known[option].name);
+    }
+    options->values[option] = equals ? equals + 1 : *++*at;
+    return (options->values[option] && *options->values[option]) ||
+           TH_FAIL(error, "%s must be followed by %s", known[option].name, known[option].value);
+}
+
+bool th_options_parse(char **arguments, th_options *options, char **error) {
+    bool ended = false;
+    for (char **at = arguments; *at; at++) {
+        if (!ended && th_text_is(*at, "--")) {
+            ended = true;
+        } else if (!ended && **at == '-' && (*at)[1]) {
+            if (!take_option(&at, options, error))
+                return false;
+        } else if (options->command) {
+            th_list_add(&options->operands, *at);
+        } else {
+            options->command = *at;
+        }
+    }
+    return true;
+}
+
+bool th_options_check(const th_options *options, unsigned accepted, char **error) {
+    for (th_option option = TH_OPTION_ALL; option < TH_OPTION_COUNT; option++)
+        if (options->values[option] && !(accepted & 1U << option))
+            return TH_FAIL(error, "%s has no option %s", options->command, known[option].name);
+    return true;
+}
+
+void th_options_write_help(th_buf *out) {
+    for (th_option option = 0; option < TH_OPTION_ALL; option++) {
+        char *form = th_sprintf("%s, %s %s", known[option].letter, known[option].name,
+                                known[option].value ?: "");
+        th_buf_printf(out, "  %-19s%s\n", form, known[option].help);
+        free(form);
+    }
+}

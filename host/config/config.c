@@ -1,0 +1,166 @@
+#include "config/config.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { DEFAULT_STARTUP_WAIT_MS = 10000 };
+
+const th_choice th_transport_choices[] = {{"auto", TH_TRANSPORT_AUTO},
+                                          {"stdio", TH_TRANSPORT_STDIO},
+                                          {"http", TH_TRANSPORT_HTTP},
+                                          {"streamable-http", TH_TRANSPORT_HTTP},
+                                          {"streamable_http", TH_TRANSPORT_HTTP},
+                                          {"streamablehttp", TH_TRANSPORT_HTTP},
+                                          {NULL, 0}};
+
+void *th_config_find(const th_list *sources, const char *name) {
+    TH_EACH (th_source_config, source, sources)
+        if (strcmp(source->name, name) == 0)
+            return source;
+    return NULL;
+}
+
+void *th_config_add_source(th_list *sources, size_t size, const char *name, char *place) {
+    th_source_config *source = th_calloc(1, size);
+    source->name = th_strdup(name);
+    source->place = place;
+    th_list_add(sources, source);
+    return source;
+}
+
+void th_config_fail_source(th_source_config *source, const char *format, ...) {
+    if (source->failure)
+        return;
+    va_list values;
+    va_start(values, format);
+    source->failure = th_vsprintf(format, values);
+    va_end(values);
+}
+
+void th_config_fail_unset(th_source_config *source, const char *variable, const char *place) {
+    th_config_fail_source(source,
+                          "the variable %s is not set (%s)" TH_HINT
+                          "set it, or give a default with ${NAME:default}",
+                          variable, place);
+}
+
+static void complete_server(const th_config *config, th_server_config *server) {
+    bool has_command = server->command.count > 0, has_url = server->url != NULL;
+    if (server->transport == TH_TRANSPORT_AUTO && has_command != has_url)
+        server->transport = has_command ? TH_TRANSPORT_STDIO : TH_TRANSPORT_HTTP;
+
+    const char *fault = NULL;
+    if (server->transport == TH_TRANSPORT_AUTO)
+        fault = has_url ? "has both a command and a url" : "has neither a command nor a url";
+    else if (server->transport == TH_TRANSPORT_STDIO && !has_command)
+        fault = "has no command";
+    else if (server->transport == TH_TRANSPORT_HTTP && !has_url)
+        fault = "has no url";
+    if (fault)
+        th_config_fail_source(&server->source, "it %s (%s)", fault, server->source.place);
+    if (!server->folder)
+        server->folder = th_strdup(config->folder);
+}
+
+static bool complete_host(th_config *config, char **error) {
+    if (!config->workspace)
+        config->workspace = th_strdup(config->folder);
+    if (!th_path_is_folder(config->workspace))
+        return TH_FAIL(error, "%s: the workspace, %s, is not a folder", config->path,
+                       config->workspace);
+    if (!config->plugin_folders.count) {
+        char *usual = th_path_join(config->workspace, "plugins");
+        if (th_path_exists(usual))
+            th_list_add(&config->plugin_folders, th_strdup(usual));
+        free(usual);
+    }
+    if (!config->startup_wait_ms)
+        config->startup_wait_ms = DEFAULT_STARTUP_WAIT_MS;
+    return true;
+}
+
+static bool load(th_config *config, char **error) {
+    char *folder = th_path_folder(config->path);
+    config->folder = realpath(folder, NULL);
+    free(folder);
+    if (!config->folder)
+        return TH_FAIL(error, "cannot read %s: %s", config->path, strerror(errno));
+    if (!th_config_read_ini(config, error) || !complete_host(config, error))
+        return false;
+
+    char *tools_json = th_path_join(config->workspace, "tools.json");
+    bool ok = !th_path_exists(tools_json) || th_config_read_tools_json(config, tools_json, error);
+    free(tools_json);
+    TH_EACH (th_server_config, server, &config->servers)
+        complete_server(config, server);
+    TH_EACH (th_repository_config, repository, &config->repositories)
+        if (!repository->path)
+            th_config_fail_source(&repository->source, "it has no path (%s)",
+                                  repository->source.place);
+    return ok;
+}
+
+th_config *th_config_load(const char *path, char **error) {
+    th_config *config = TH_NEW(th_config);
+    config->path = th_strdup(path);
+    if (load(config, error))
+        return config;
+    th_config_free(config);
+    return NULL;
+}
+
+static void free_sources(th_list *sources) {
+    TH_EACH (th_source_config, source, sources) {
+        th_source_options *options = &source->options;
+        TH_EACH (th_preset, preset, &options->presets) {
+            free(preset->tool);
+            free(preset->parameter);
+            free(preset->value);
+        }
+        th_list_free_all(&options->presets);
+        th_list_free_all(&options->enabled_tools);
+        th_list_free_all(&options->disabled_tools);
+        free(options->group);
+        free(options->prefix);
+        free(source->name);
+        free(source->place);
+        free(source->failure);
+    }
+    th_list_free_all(sources);
+}
+
+void th_config_free(th_config *config) {
+    TH_EACH (th_plugin_config, plugin, &config->plugins)
+        th_json_free(plugin->settings);
+    TH_EACH (th_server_config, server, &config->servers) {
+        th_list_free_all(&server->command);
+        free(server->folder);
+        free(server->url);
+        th_json_free(server->environment);
+        th_json_free(server->headers);
+        th_json_free(server->query);
+    }
+    TH_EACH (th_repository_config, repository, &config->repositories)
+        free(repository->path);
+    TH_EACH (th_group_options, group, &config->toolkit.groups) {
+        free(group->name);
+        free(group->description);
+        th_list_free_all(&group->tools);
+    }
+    free_sources(&config->plugins);
+    free_sources(&config->servers);
+    free_sources(&config->repositories);
+    th_list_free_all(&config->toolkit.groups);
+    th_list_free_all(&config->toolkit.allow);
+    th_list_free_all(&config->toolkit.deny);
+    th_list_free_all(&config->plugin_folders);
+    th_problems_clear(&config->problems);
+    free(config->path);
+    free(config->folder);
+    free(config->workspace);
+    free(config);
+}

@@ -1,0 +1,79 @@
+/* The operator's settings: toolhost.ini, and the workspace's tools.json. Paths are absolute, and
+ * variables have been expanded. */
+#ifndef TH_CONFIG_CONFIG_H
+#define TH_CONFIG_CONFIG_H
+
+#include "base/json.h"
+#include "config/values.h"
+#include "toolkit/options.h"
+
+enum { TH_MAX_CONFIG_SIZE = 4 << 20, TH_DEFAULT_INIT_TIMEOUT_MS = 30000 };
+
+/* How the settings of each plugin, server and skill repository begin. */
+typedef struct {
+    char *name;
+    char *place; /* where it is declared, such as "toolhost.ini:14" */
+    th_switch enabled;
+    char *failure;           /* why it cannot be used, such as an unset variable; or NULL */
+    int64_t init_timeout_ms; /* 0 for the default */
+    th_source_options options;
+} th_source_config;
+
+typedef struct {
+    th_source_config source;
+    th_json *settings; /* an object of strings */
+} th_plugin_config;
+
+typedef enum { TH_TRANSPORT_AUTO, TH_TRANSPORT_STDIO, TH_TRANSPORT_HTTP } th_transport_kind;
+
+extern const th_choice th_transport_choices[];
+
+typedef struct {
+    th_source_config source;
+    th_transport_kind transport;
+    th_list command;
+    char *folder; /* where the command runs */
+    char *url;
+    th_json *environment, *headers, *query; /* objects of strings */
+} th_server_config;
+
+typedef enum { TH_REPOSITORY_DIR } th_repository_kind;
+
+typedef struct {
+    th_source_config source;
+    th_repository_kind type;
+    char *path;
+} th_repository_config;
+
+typedef struct {
+    char *path;   /* of the INI file, as it was given */
+    char *folder; /* that holds it */
+    char *workspace;
+    th_list plugin_folders;
+    int64_t startup_wait_ms;
+    th_toolkit_options toolkit;
+    th_list plugins;      /* th_plugin_config */
+    th_list servers;      /* th_server_config: the INI file's, then those of tools.json */
+    th_list repositories; /* th_repository_config */
+    th_list problems;     /* th_problem */
+} th_config;
+
+/* Returns NULL if either file has an error that is more than one source's own. */
+th_config *th_config_load(const char *path, char **error);
+void th_config_free(th_config *config);
+
+/* Finds one of `plugins`, `servers` or `repositories` by name, or returns NULL. */
+void *th_config_find(const th_list *sources, const char *name);
+
+/* ---- For the readers of the two files ---- */
+
+bool th_config_read_ini(th_config *config, char **error);
+bool th_config_read_tools_json(th_config *config, const char *path, char **error);
+
+/* Adds a zeroed struct of `size` bytes that begins with a th_source_config. Takes over `place`. */
+void *th_config_add_source(th_list *sources, size_t size, const char *name, char *place);
+/* Only the first failure is kept. */
+TH_PRINTF(2, 3) void th_config_fail_source(th_source_config *source, const char *format, ...);
+void th_config_fail_unset(th_source_config *source, const char *variable, const char *place);
+
+#endif

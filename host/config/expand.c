@@ -1,0 +1,133 @@
+/* Variables, and the words of a command. */
+#include "config/values.h"
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum { MAX_NESTING = 8 };
+
+typedef struct {
+    th_buf out;
+    char **unset, **error;
+    int depth;
+} expansion;
+
+/* The "}" that closes the "${" at `start`, or NULL. */
+static const char *closing_brace(const char *start) {
+    size_t depth = 0;
+    for (const char *at = start + 1; *at; at++) {
+        depth += *at == '{';
+        if (*at == '}' && --depth == 0)
+            return at;
+    }
+    return NULL;
+}
+
+static const char *expand_one(expansion *e, const char *at);
+
+static bool expand_range(expansion *e, const char *at, const char *end) {
+    if (++e->depth > MAX_NESTING)
+        return TH_FAIL(e->error, "defaults are nested more than %d deep", MAX_NESTING);
+    while (at && at < end)
+        at = expand_one(e, at);
+    e->depth--;
+    return at != NULL;
+}
+
+static bool expand_variable(expansion *e, const char *name, const char *end) {
+    name += th_text_starts(name, "env:") ? strlen("env:") : 0;
+    size_t length = strcspn(name, ":}");
+    if (length == 0 || strcspn(name, " \t${") < length)
+        return TH_FAIL(e->error, "\"${\" is not followed by a variable's name" TH_HINT
+                                 "write $${ for a literal ${");
+    char *variable = th_strndup(name, length);
+    const char *value = getenv(variable), *rest = name + length;
+    bool ok = true, dash = th_text_starts(rest, ":-");
+    if (value && (*value || !dash))
+        th_buf_puts(&e->out, value);
+    else if (*rest == ':' && strcmp(variable, "input") != 0)
+        ok = expand_range(e, rest + 1 + dash, end);
+    else if (!*e->unset) /* VS Code's ${input:id} asks a person; "id" is no default */
+        *e->unset = th_strndup(name, (size_t)(end - name));
+    free(variable);
+    return ok;
+}
+
+/* Takes one variable, escape or byte. Returns where the next starts, or NULL on failure. */
+static const char *expand_one(expansion *e, const char *at) {
+    if (th_text_starts(at, "$${")) {
+        th_buf_puts(&e->out, "${");
+        return at + 3;
+    }
+    if (!th_text_starts(at, "${")) {
+        th_buf_putc(&e->out, *at);
+        return at + 1;
+    }
+    const char *end = closing_brace(at);
+    if (!end)
+        th_error_set(e->error, "\"${\" has no closing \"}\"" TH_HINT "write $${ for a literal ${");
+    return end && expand_variable(e, at + 2, end) ? end + 1 : NULL;
+}
+
+char *th_expand(const char *text, char **unset, char **error) {
+    expansion e = {.unset = unset, .error = error};
+    if (expand_range(&e, text, text + strlen(text)))
+        return th_buf_take(&e.out);
+    th_buf_free(&e.out);
+    return NULL;
+}
+
+static bool is_shell_operator(const char *word) {
+    static const char *const operators[] = {"|", "||", "&&", "&", "<", ">", ">>", "2>", "2>&1"};
+    size_t length = strcspn(word, " \t");
+    for (size_t i = 0; i < TH_LENGTH(operators); i++)
+        if (strlen(operators[i]) == length && th_text_starts(word, operators[i]))
+            return true;
+    return false;
+}
+
+/* Returns where the word ends, or NULL on failure. */
+static const char *take_word(expansion *e, const char *at) {
+    if (is_shell_operator(at)) {
+        th_error_set(e->error,
+                     "no shell runs this command, so \"%.*s\" would not work" TH_HINT
+                     "write sh -c '...', or quote it",
+                     (int)strcspn(at, " \t"), at);
+        return NULL;
+    }
+    const char *home = getenv("HOME");
+    if (home && th_text_starts(at, "~/")) {
+        th_buf_puts(&e->out, home);
+        at++;
+    }
+    char quote = '\0';
+    while (at && *at && (quote || !th_text_space(at))) {
+        if (quote ? *at == quote : *at == '"' || *at == '\'') {
+            quote = (char)(quote ? '\0' : *at);
+            at++;
+        } else if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1])))) {
+            th_buf_putc(&e->out, at[1]);
+            at += 2;
+        } else {
+            at = expand_one(e, at);
+        }
+    }
+    if (at && quote)
+        th_error_set(e->error, "a %c is never closed", quote);
+    return quote ? NULL : at;
+}
+
+bool th_split_words(const char *text, th_list *words, char **unset, char **error) {
+    expansion e = {.unset = unset, .error = error};
+    while (text && *text) {
+        if (th_text_space(text))
+            text += th_text_space(text);
+        else if ((text = take_word(&e, text)))
+            th_list_add(words, th_buf_take(&e.out));
+    }
+    th_buf_free(&e.out);
+    return text != NULL;
+}

@@ -1,0 +1,224 @@
+/* Reads toolhost.ini into a th_config, by the tables in keys.c. Any mistake in the file is an
+ * error, because a misspelt filter that was only warned of would let everything through. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "config/ini.h"
+#include "config/keys.h"
+#include "toolkit/tool.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    th_config *config;
+    const th_section *section;
+    char *title; /* such as "mcp.files" */
+    void *target;
+    th_map lines_by_key; /* "title key" to where it was first set */
+    th_list owned;
+} reader;
+
+static bool refuse_section(const char *kind, const char *rest, char **error) {
+    th_list known = {0};
+    for (const th_section *section = th_sections; section->name; section++)
+        th_list_add(&known, section->name);
+    th_error_set(error, "unknown section [%s%s]", kind, rest);
+    th_error_suggest(error, kind, &known);
+    th_list_free(&known);
+    return false;
+}
+
+static bool open_section(reader *r, const char *name, size_t line, char **error) {
+    const th_section *section = r->section;
+    if (section->named && !th_name_is_valid(name))
+        return TH_FAIL(error, "[%s] needs a name, as in [%s.NAME]", section->name, section->name);
+    if (!section->named && *name)
+        return TH_FAIL(error, "[%s] takes no name", section->name);
+    char *place = th_sprintf("%s:%zu", r->config->path, line);
+    r->target = section->open(r->config, name, place);
+    th_replace(&r->title, th_sprintf("%s%s%s", section->name, *name ? "." : "", name));
+    free(place);
+    return true;
+}
+
+static bool take_section(void *data, const char *header, size_t line, char **error) {
+    reader *r = data;
+    const char *rest = header + strcspn(header, ".");
+    char *kind = th_text_trim(header, (size_t)(rest - header));
+    char *name = *rest ? th_text_trim(rest + 1, strlen(rest + 1)) : th_strdup("");
+    th_replace(&name, th_unquote(name));
+    for (r->section = th_sections; r->section->name && strcasecmp(r->section->name, kind) != 0;)
+        r->section++;
+    bool ok =
+        r->section->name ? open_section(r, name, line, error) : refuse_section(kind, rest, error);
+    free(kind);
+    free(name);
+    return ok;
+}
+
+static bool key_matches(const th_key *key, const char *typed) {
+    size_t length = strlen(key->name);
+    return strncasecmp(typed, key->name, length) == 0 &&
+           (key->kind >= TH_VALUE_MAP) == (typed[length] != '\0');
+}
+
+static const th_key *find_key(const reader *r, const char *typed, char **error) {
+    th_list known = {0};
+    const char *suffix = strchr(typed, '.') ? strchr(typed, '.') + 1 : "";
+    for (size_t i = 0; i < TH_LENGTH(r->section->keys); i++) {
+        for (const th_key *key = r->section->keys[i]; key && key->name; key++) {
+            if (key_matches(key, typed)) {
+                th_list_free_all(&known);
+                return key;
+            }
+            th_list_add(&known, th_sprintf("%s%s", key->name,
+                                           key->kind < TH_VALUE_MAP ? ""
+                                           : *suffix                ? suffix
+                                                                    : "NAME"));
+        }
+    }
+    th_error_set(error, "unknown key \"%.80s\" in [%s]", typed, r->title);
+    th_error_suggest(error, typed, &known);
+    th_list_free_all(&known);
+    return NULL;
+}
+
+static bool is_first_use(reader *r, const th_key *key, const char *suffix, size_t line,
+                         char **error) {
+    if (key->kind <= TH_VALUE_PATHS)
+        return true;
+    char *id = th_sprintf("%s %s%s", r->title, key->name, suffix), *here = th_sprintf("%zu", line);
+    th_list_add(&r->owned, id);
+    th_list_add(&r->owned, here);
+    const char *earlier = th_map_put(&r->lines_by_key, id, here);
+    return !earlier || TH_FAIL(error, "it is already set on line %s", earlier);
+}
+
+/* Anything else would be taken as one pattern that matches nothing. */
+static bool store_globs(th_list *globs, const char *text, char **error) {
+    size_t first = globs->count;
+    th_split_list(text, globs);
+    for (size_t i = first; i < globs->count; i++) {
+        const char *glob = globs->items[i];
+        if (strpbrk(glob, " \t;\"'") || strstr(glob, "\u3001") || strstr(glob, "\uFF1B") ||
+            !strchr(glob, '[') != !strchr(glob, ']'))
+            return TH_FAIL(error,
+                           "\"%.80s\" is not one name or glob" TH_HINT
+                           "write a, b, c_* with commas between, and ? for a space in a name",
+                           glob);
+    }
+    return true;
+}
+
+static void store_paths(th_list *paths, const char *text, const char *folder) {
+    size_t first = paths->count;
+    th_split_list(text, paths);
+    for (size_t i = first; i < paths->count; i++) {
+        char *typed = paths->items[i];
+        paths->items[i] = th_path_resolve(folder, typed);
+        free(typed);
+    }
+}
+
+static bool store_preset(th_list *presets, const char *suffix, const char *text, char **error) {
+    const char *dot = strrchr(suffix, '.');
+    if (!dot || dot == suffix || !dot[1])
+        return TH_FAIL(error, "a preset is written preset.TOOL.PARAMETER");
+    th_preset *preset = TH_NEW(th_preset);
+    *preset = (th_preset){th_strndup(suffix, (size_t)(dot - suffix)), th_strdup(dot + 1),
+                          th_strdup(text)};
+    th_list_add(presets, preset);
+    return true;
+}
+
+static bool store_switch(th_switch *field, const char *text, char **error) {
+    bool on = false;
+    if (!th_parse_bool(text, &on, error))
+        return false;
+    *field = on ? TH_ON : TH_OFF;
+    return true;
+}
+
+static void store_in_map(th_json **map, const char *key, const char *text) {
+    *map = *map ? *map : th_json_object();
+    th_json_add_text(*map, key, text);
+}
+
+static bool store(const reader *r, const th_key *key, const char *suffix, const char *text,
+                  char **error) {
+    void *field = (char *)r->target + key->offset;
+    switch (key->kind) {
+    case TH_VALUE_GLOBS:
+        return store_globs(field, text, error);
+    case TH_VALUE_PATHS:
+        store_paths(field, text, r->config->folder);
+        return true;
+    case TH_VALUE_TEXT:
+        *(char **)field = *text ? th_strdup(text) : NULL;
+        return true;
+    case TH_VALUE_PATH:
+        *(char **)field = *text ? th_path_resolve(r->config->folder, text) : NULL;
+        return true;
+    case TH_VALUE_SWITCH:
+        return store_switch(field, text, error);
+    case TH_VALUE_DURATION:
+        return th_parse_duration(text, field, error);
+    case TH_VALUE_CHOICE:
+        return th_parse_choice(text, key->choices, field, error);
+    case TH_VALUE_PRESET:
+        return store_preset(field, suffix, text, error);
+    default:
+        if (*text || key->kind == TH_VALUE_MAP)
+            store_in_map(field, suffix, text);
+        return true;
+    }
+}
+
+static bool expand_and_store(const reader *r, const th_key *key, const char *suffix,
+                             const char *value, char **unset, char **error) {
+    if (key->kind == TH_VALUE_WORDS)
+        return th_split_words(value, (th_list *)((char *)r->target + key->offset), unset, error);
+    char *bare = th_unquote(value);
+    char *text = th_expand(bare, unset, error);
+    bool ok = text && (*unset || store(r, key, suffix, text, error));
+    free(text);
+    free(bare);
+    return ok;
+}
+
+static bool take_pair(void *data, const char *typed, const char *value, size_t line, char **error) {
+    reader *r = data;
+    if (!r->section)
+        return TH_FAIL(error, "\"%.80s\" comes before any [section]", typed);
+    const th_key *key = find_key(r, typed, error);
+    if (!key)
+        return false;
+
+    const char *suffix = typed + strlen(key->name);
+    char *unset = NULL;
+    bool ok = is_first_use(r, key, suffix, line, error) &&
+              expand_and_store(r, key, suffix, value, &unset, error);
+    if (ok && unset && r->section->is_source) {
+        char *place = th_sprintf("%s:%zu", r->config->path, line);
+        th_config_fail_unset(r->target, unset, place);
+        free(place);
+    } else if (ok && unset) {
+        ok = TH_FAIL(error, "the variable %s is not set", unset);
+    }
+    free(unset);
+    return ok || TH_FAIL(error, "%s in [%s]: %s", typed, r->title, *error);
+}
+
+bool th_config_read_ini(th_config *config, char **error) {
+    char *text = th_file_read_text(config->path, TH_MAX_CONFIG_SIZE, error);
+    reader r = {.config = config};
+    bool ok = text && th_ini_parse(config->path, text,
+                                   &(th_ini_handler){take_section, take_pair, &r}, error);
+    th_map_free(&r.lines_by_key);
+    th_list_free_all(&r.owned);
+    free(r.title);
+    free(text);
+    return ok;
+}

@@ -1,0 +1,97 @@
+#include "config/values.h"
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define WIDE_COMMA "\uFF0C"
+
+static const double max_duration_ms = 366 * 86400e3;
+
+char *th_unquote(const char *text) {
+    size_t length = strlen(text);
+    bool quoted = (*text == '"' || *text == '\'') && strchr(text + 1, *text) == text + length - 1;
+    return quoted ? th_strndup(text + 1, length - 2) : th_strndup(text, length);
+}
+
+/* The length of the item that `text` starts with. A comma inside quotes is part of it. */
+static size_t item_length(const char *text) {
+    const char *at = text + strspn(text, " \t");
+    if ((*at == '"' || *at == '\'') && strchr(at + 1, *at))
+        at = strchr(at + 1, *at);
+    while (*at && *at != ',' && !th_text_starts(at, WIDE_COMMA))
+        at++;
+    return (size_t)(at - text);
+}
+
+void th_split_list(const char *text, th_list *items) {
+    while (*text) {
+        size_t length = item_length(text);
+        char *item = th_text_trim(text, length);
+        if (*item)
+            th_list_add(items, th_unquote(item));
+        free(item);
+        text += length;
+        text += *text == ',' ? 1 : *text ? strlen(WIDE_COMMA) : 0;
+    }
+}
+
+bool th_parse_choice(const char *text, const th_choice *choices, int *value, char **error) {
+    th_list words = {0};
+    for (; choices->word && strcasecmp(text, choices->word) != 0; choices++)
+        th_list_add(&words, choices->word);
+    if (choices->word) {
+        *value = choices->value;
+    } else {
+        th_error_set(error, "\"%.40s\" is not one of its choices", text);
+        th_error_suggest(error, text, &words);
+    }
+    th_list_free(&words);
+    return choices->word != NULL;
+}
+
+bool th_parse_bool(const char *text, bool *value, char **error) {
+    static const th_choice choices[] = {{"true", 1}, {"false", 0}, {"yes", 1}, {"no", 0}, {"on", 1},
+                                        {"off", 0},  {"1", 1},     {"0", 0},   {NULL, 0}};
+    int choice = 0;
+    bool ok = th_parse_choice(text, choices, &choice, error);
+    *value = choice;
+    return ok;
+}
+
+/* Reads such as "1.5 s", and returns where it ends, or NULL. */
+static const char *add_duration_part(const char *at, bool first, double *total_ms) {
+    static const th_choice units[] = {{"ms", 1},        {"s", 1000},       {"sec", 1000},
+                                      {"second", 1000}, {"seconds", 1000}, {"m", 60000},
+                                      {"min", 60000},   {"minute", 60000}, {"minutes", 60000},
+                                      {"h", 3600000},   {"hour", 3600000}, {"hours", 3600000}};
+    size_t digits = *at == '-' ? 0 : th_number_length(at);
+    const char *unit = at + digits + strspn(at + digits, " ");
+    size_t letters = strcspn(unit, "0123456789 ");
+    double factor = first && !*unit ? 1000 : 0;
+    for (size_t i = 0; i < TH_LENGTH(units); i++)
+        if (strlen(units[i].word) == letters && strncasecmp(unit, units[i].word, letters) == 0)
+            factor = units[i].value;
+    if (!digits || factor == 0)
+        return NULL;
+    *total_ms += th_number_to_double(at) * factor;
+    return unit + letters + strspn(unit + letters, " ");
+}
+
+bool th_parse_duration(const char *text, int64_t *ms, char **error) {
+    double total = 0;
+    const char *at = text + (strncasecmp(text, "PT", 2) == 0 ? 2 : 0);
+    do
+        at = add_duration_part(at, at == text, &total);
+    while (at && *at);
+    if (!at)
+        return TH_FAIL(error, "\"%.40s\" is not a duration" TH_HINT "write 30s, 500ms, 2m or PT30S",
+                       text);
+    if (total < 1 || total > max_duration_ms)
+        return TH_FAIL(error, "a duration must be from 1ms to a year");
+    *ms = (int64_t)(total + 0.001);
+    return true;
+}

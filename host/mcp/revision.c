@@ -1,0 +1,110 @@
+#include "mcp/revision.h"
+
+#include "base/text.h"
+#include "base/version.h"
+#include "toolkit/result.h"
+
+static const char *const names[] = {[TH_MCP_2024_11_05] = "2024-11-05",
+                                    [TH_MCP_2025_03_26] = "2025-03-26",
+                                    [TH_MCP_2025_06_18] = "2025-06-18",
+                                    [TH_MCP_2025_11_25] = "2025-11-25"};
+
+static const struct {
+    const char *type;
+    th_revision since;
+} content_types[] = {{"text", TH_MCP_2024_11_05},
+                     {"image", TH_MCP_2024_11_05},
+                     {"resource", TH_MCP_2024_11_05},
+                     {"audio", TH_MCP_2025_03_26},
+                     {"resource_link", TH_MCP_2025_06_18}};
+
+th_revision th_revision_named(const char *name) {
+    th_revision revision = TH_MCP_LATEST;
+    while (revision != TH_MCP_UNKNOWN && !th_text_is(names[revision], name))
+        revision--;
+    return revision;
+}
+
+const char *th_revision_name(th_revision revision) { return names[revision]; }
+
+th_revision th_revision_agree(const th_json *params) {
+    return th_revision_named(th_json_get_text(params, "protocolVersion")) ?: TH_MCP_LATEST;
+}
+
+th_json *th_mcp_greeting(th_revision revision, const char *role, const char *name,
+                         const char *capabilities) {
+    th_json *greeting = th_json_object();
+    th_json_add_text(greeting, "protocolVersion", names[revision]);
+    th_json_add(greeting, "capabilities", th_json_literal(capabilities));
+    th_json *identity = th_json_add(greeting, role, th_json_object());
+    th_json_add_text(identity, "name", name);
+    th_json_add_text(identity, "version", TH_VERSION);
+    return greeting;
+}
+
+static void remove_nulls(th_json *object) {
+    for (th_json *member = th_json_first(object), *next; member; member = next) {
+        next = member->next;
+        if (th_json_is_null(member))
+            th_json_free(th_json_detach(object, member));
+    }
+}
+
+static bool is_object_schema(const th_json *schema) {
+    return th_text_is(th_json_get_text(schema, "type"), "object");
+}
+
+void th_revision_adapt_tool(th_json *definition) {
+    remove_nulls(definition);
+    remove_nulls(th_json_get(definition, "annotations"));
+    th_json *input = th_json_get(definition, "inputSchema");
+    if (!th_json_is_object(input))
+        input = th_json_set(definition, "inputSchema", th_json_object());
+    if (!is_object_schema(input))
+        th_json_set(input, "type", th_json_string("object"));
+    if (!th_json_is_object(th_json_get(input, "properties")))
+        th_json_remove(input, "properties");
+    if (!th_json_is_array(th_json_get(input, "required")))
+        th_json_remove(input, "required");
+    if (!is_object_schema(th_json_get(definition, "outputSchema")))
+        th_json_remove(definition, "outputSchema");
+}
+
+static bool knows_part(th_revision revision, const th_json *part) {
+    for (size_t i = 0; i < TH_LENGTH(content_types); i++)
+        if (th_text_is(th_json_get_text(part, "type"), content_types[i].type))
+            return revision >= content_types[i].since;
+    return false;
+}
+
+void th_revision_adapt_result(th_revision revision, th_json *result) {
+    th_json *content = th_json_get(result, "content");
+    TH_JSON_EACH (part, content) {
+        if (knows_part(revision, part))
+            continue;
+        th_buf text = {0};
+        th_result_describe_part(&text, part);
+        th_json *stand_in = th_result_text_part(th_buf_text(&text));
+        th_json_swap(content, part, stand_in);
+        part = stand_in;
+        th_buf_free(&text);
+    }
+    const th_json *structured = th_json_get(result, "structuredContent");
+    bool readable = revision >= TH_MCP_2025_06_18 && th_json_is_object(structured);
+    char *unsaid = structured && !readable ? th_result_unsaid(result) : NULL;
+    if (unsaid)
+        th_json_push(content, th_result_text_part(unsaid));
+    if (structured && !th_json_is_object(structured))
+        th_json_remove(result, "structuredContent");
+    free(unsaid);
+}
+
+th_json *th_revision_forward_meta(const th_json *meta) {
+    th_json *forwarded = th_json_object();
+    TH_JSON_EACH (member, th_json_is_object(meta) ? meta : NULL) {
+        const char *key = th_json_key(member);
+        if (!th_text_is(key, "progressToken") && !th_text_starts(key, "io.modelcontextprotocol/"))
+            th_json_add(forwarded, key, th_json_copy(member));
+    }
+    return forwarded;
+}

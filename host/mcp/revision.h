@@ -1,0 +1,33 @@
+/* The revisions of MCP, and all that has to change when a message goes from one to another. */
+#ifndef TH_MCP_REVISION_H
+#define TH_MCP_REVISION_H
+
+#include "base/json.h"
+
+typedef enum {
+    TH_MCP_UNKNOWN,
+    TH_MCP_2024_11_05,
+    TH_MCP_2025_03_26,
+    TH_MCP_2025_06_18,
+    TH_MCP_2025_11_25,
+    TH_MCP_LATEST = TH_MCP_2025_11_25
+} th_revision;
+
+/* Accepts NULL. */
+th_revision th_revision_named(const char *name);
+const char *th_revision_name(th_revision revision);
+/* What to answer a client's `initialize` with: its own revision if that is known. */
+th_revision th_revision_agree(const th_json *params);
+
+/* The parts that `initialize` and its answer share. `role` is "clientInfo" or "serverInfo". */
+th_json *th_mcp_greeting(th_revision revision, const char *role, const char *name,
+                         const char *capabilities);
+
+/* Mends only what would make a client, of any of these revisions, refuse the whole list. */
+void th_revision_adapt_tool(th_json *definition);
+/* Turns what the revision lacks into text. */
+void th_revision_adapt_result(th_revision revision, th_json *result);
+/* A copy of a caller's `_meta` for the next hop, without what belongs to the first. */
+th_json *th_revision_forward_meta(const th_json *meta);
+
+#endif

@@ -1,0 +1,79 @@
+#include "mcp/secrets.h"
+
+#include <string.h>
+
+/* A shorter value is more likely a word such as "true", which messages need. */
+enum { LEAST_LENGTH = 6 };
+
+static void add(th_list *secrets, const char *text, size_t length) {
+    if (length >= LEAST_LENGTH)
+        th_list_add(secrets, th_strndup(text, length));
+}
+
+static bool suggests_a_key(const char *name) {
+    static const char *const words[] = {"key", "token", "secret", "pass", "auth", "credential"};
+    for (size_t i = 0; i < TH_LENGTH(words); i++)
+        if (strcasestr(name, words[i]))
+            return true;
+    return false;
+}
+
+/* The password and the query's values, if the text is a URL. */
+static void add_from_url(th_list *secrets, const char *text) {
+    const char *host = strstr(text, "://");
+    if (!host)
+        return;
+    host += strlen("://");
+    size_t user = strcspn(host, ":@/"), login = strcspn(host, "@/");
+    if (host[login] == '@' && user < login)
+        add(secrets, host + user + 1, login - user - 1);
+    for (const char *at = strchrnul(host, '?'); (at = strchr(at, '='));) {
+        size_t length = strcspn(++at, "&#");
+        add(secrets, at, length);
+        at += length;
+    }
+}
+
+static void add_from_command(th_list *secrets, const th_list *command) {
+    bool is_value = false;
+    TH_EACH (const char, word, command) {
+        const char *equals = strchr(word, '=');
+        bool is_option = *word == '-' && suggests_a_key(word);
+        if (is_value)
+            add(secrets, word, strlen(word));
+        else if (is_option && equals)
+            add(secrets, equals + 1, strlen(equals + 1));
+        add_from_url(secrets, word);
+        is_value = is_option && !equals;
+    }
+}
+
+void th_secrets_collect(const th_server_config *config, th_list *secrets) {
+    TH_JSON_EACH (header, config->headers) {
+        const char *value = th_json_text(header), *space = strrchr(value, ' ');
+        value = space ? space + 1 : value; /* without "Bearer" */
+        add(secrets, value, strlen(value));
+    }
+    TH_JSON_EACH (parameter, config->query)
+        add(secrets, th_json_text(parameter), strlen(th_json_text(parameter)));
+    TH_JSON_EACH (variable, config->environment) {
+        if (suggests_a_key(th_json_key(variable)))
+            add(secrets, th_json_text(variable), strlen(th_json_text(variable)));
+        add_from_url(secrets, th_json_text(variable));
+    }
+    add_from_command(secrets, &config->command);
+    add_from_url(secrets, config->url ?: "");
+}
+
+void th_secrets_hide(const th_list *secrets, char **text) {
+    TH_EACH (const char, secret, secrets) {
+        th_buf hidden = {0};
+        const char *rest = *text;
+        for (const char *found; (found = strstr(rest, secret)); rest = found + strlen(secret)) {
+            th_buf_add(&hidden, rest, (size_t)(found - rest));
+            th_buf_puts(&hidden, "***");
+        }
+        th_buf_puts(&hidden, rest);
+        th_replace(text, th_buf_take(&hidden));
+    }
+}

@@ -1,0 +1,53 @@
+/* How messages reach one MCP server. A failure is a phrase that follows the server's name, such as
+ * "exited with status 1", and `detail` is empty or indented lines to go after it. */
+#ifndef TH_MCP_TRANSPORT_H
+#define TH_MCP_TRANSPORT_H
+
+#include "base/loop.h"
+#include "config/config.h"
+#include "mcp/revision.h"
+
+typedef struct th_transport th_transport;
+
+/* None comes from inside a call to the transport. Each may close it. */
+typedef struct {
+    void (*received)(void *data, const char *text, size_t length);
+    /* No answer to this request, or with id 0 to any that is waiting, is still to come. */
+    void (*unanswered)(void *data, int64_t id, const char *failure, bool never_ran);
+    /* The server has forgotten us, and wants `initialize` again. */
+    void (*expired)(void *data);
+    /* Nothing more can be sent. The transport must still be closed. */
+    void (*lost)(void *data, const char *failure, const char *detail);
+    void (*log)(void *data, const char *text);
+    void *data;
+} th_transport_events;
+
+typedef struct {
+    void (*send)(th_transport *transport, const th_json *message);
+    /* The answer to this request is no longer awaited. May be NULL. */
+    void (*settled)(th_transport *transport, int64_t id);
+    /* What may explain a silence, as `detail` above. The caller frees it. May be NULL. */
+    char *(*detail)(th_transport *transport);
+    /* No event follows. Taking leave of the server goes on in the background, holding the loop. */
+    void (*close)(th_transport *transport);
+} th_transport_ops;
+
+struct th_transport {
+    const th_transport_ops *ops;
+    th_transport_events events;
+    th_revision revision; /* set by the owner, once agreed */
+};
+
+typedef struct {
+    th_loop *loop;
+    const th_server_config *config;
+    const char *home; /* the folder of toolhost's programs */
+} th_transport_setup;
+
+/* Both return NULL on failure. */
+th_transport *th_stdio_transport_open(const th_transport_setup *setup,
+                                      const th_transport_events *events, char **error);
+th_transport *th_http_transport_open(const th_transport_setup *setup,
+                                     const th_transport_events *events, char **error);
+
+#endif

@@ -1,0 +1,17 @@
+/* A private copy of a plugin's file, which is what gets loaded. Writing over a loaded .so crashes
+ * the process, and dlopen answers a path that it has seen before with the old code. */
+#ifndef TH_PLUGIN_COPY_H
+#define TH_PLUGIN_COPY_H
+
+#include <stdbool.h>
+
+typedef struct {
+    char *folder, *path;
+} th_private_copy;
+
+/* Refuses what is not a whole shared library. Blocks. Remove the copy even after a failure. */
+bool th_private_copy_make(const char *original, th_private_copy *copy, char **error);
+/* Code that has been loaded from it stays. */
+void th_private_copy_remove(th_private_copy *copy);
+
+#endif

@@ -1,0 +1,16 @@
+/* Finds the plugins that a config asks for, and makes each a source of the toolkit. */
+#ifndef TH_PLUGIN_LOADER_H
+#define TH_PLUGIN_LOADER_H
+
+#include "config/config.h"
+#include "toolkit/toolkit.h"
+
+typedef struct th_loader th_loader;
+
+/* Adds a busy source for each file at once; they settle as the loop runs. `home` is the folder of
+ * toolhost-worker and of bundled/. It and the config must outlive the loader. */
+th_loader *th_loader_start(th_toolkit *toolkit, const th_config *config, const char *home);
+/* Call it after the toolkit has been freed. */
+void th_loader_free(th_loader *loader);
+
+#endif

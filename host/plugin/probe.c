@@ -1,0 +1,110 @@
+#include "plugin/probe.h"
+
+#include "base/child.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/pool.h"
+
+#include <unistd.h>
+
+enum { PROBE_TIMEOUT_MS = 10000 };
+
+struct th_probe {
+    th_job copying;
+    th_loop *loop;
+    const char *home;
+    char *path;
+    th_probe_done *done; /* NULL once cancelled */
+    void *data;
+    th_private_copy copy;
+    th_child *child;
+    th_timer deadline;
+    char *name, *error;
+};
+
+static void finish(th_probe *probe) {
+    th_timer_stop(&probe->deadline);
+    if (probe->child)
+        th_child_stop(probe->child);
+    if (probe->error || !probe->done) {
+        th_private_copy_remove(&probe->copy);
+        th_replace(&probe->name, NULL);
+    }
+    if (probe->done)
+        probe->done(probe->data, probe->name, probe->copy, probe->error);
+    else
+        free(probe->error);
+    free(probe->path);
+    free(probe);
+}
+
+/* The worker's one line is {"name": ...} or {"error": ...}. */
+static void on_verdict(void *data, const char *text, size_t length, bool cut) {
+    (void)cut;
+    th_probe *probe = data;
+    th_json *verdict = th_json_parse(text, length, TH_JSON_STRICT, NULL);
+    probe->name = th_strdup(th_json_get_text(verdict, "name"));
+    probe->error = th_strdup(th_json_get_text(verdict, "error"));
+    th_json_free(verdict);
+    if (probe->name || probe->error)
+        finish(probe);
+}
+
+static void on_ended(void *data, const char *how, const char *detail) {
+    th_probe *probe = data;
+    probe->child = NULL;
+    th_error_set(&probe->error, "it crashed while loading: a process that tried it %s%s", how,
+                 detail);
+    finish(probe);
+}
+
+static void on_deadline(void *data) {
+    th_probe *probe = data;
+    th_error_set(&probe->error,
+                 "it did not finish loading within %s" TH_HINT
+                 "move slow work from its constructors to a start function",
+                 th_duration_text(PROBE_TIMEOUT_MS).text);
+    finish(probe);
+}
+
+static void make_copy(th_job *job) {
+    th_probe *probe = TH_OWNER(job, th_probe, copying);
+    th_private_copy_make(probe->path, &probe->copy, &probe->error);
+}
+
+static void try_copy(th_job *job) {
+    th_probe *probe = TH_OWNER(job, th_probe, copying);
+    th_list arguments = {(void *[]){probe->copy.path}, 1, 1};
+    th_child_options options = {.home = probe->home,
+                                .mode = "probe",
+                                .arguments = &arguments,
+                                .environment = environ,
+                                .line = on_verdict,
+                                .ended = on_ended,
+                                .data = probe};
+    if (probe->done && !probe->error &&
+        (probe->child = th_child_start(probe->loop, &options, &probe->error)))
+        th_timer_set(&probe->deadline, PROBE_TIMEOUT_MS);
+    else
+        finish(probe);
+}
+
+th_probe *th_probe_start(th_loop *loop, const char *home, const char *path, th_probe_done *done,
+                         void *data) {
+    th_probe *probe = TH_NEW(th_probe);
+    *probe = (th_probe){.copying = {.work = make_copy, .done = try_copy},
+                        .loop = loop,
+                        .home = home,
+                        .path = th_strdup(path),
+                        .done = done,
+                        .data = data};
+    th_timer_init(&probe->deadline, loop, on_deadline, probe);
+    th_pool_submit(loop->pool, &probe->copying);
+    return probe;
+}
+
+void th_probe_cancel(th_probe *probe) {
+    probe->done = NULL;
+    if (probe->child)
+        finish(probe);
+}

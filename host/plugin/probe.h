@@ -1,0 +1,20 @@
+/* Tries a file in a child process, so that one that crashes or hangs while loading cannot do
+ * that to the host. The plugin's start function does not run there. */
+#ifndef TH_PLUGIN_PROBE_H
+#define TH_PLUGIN_PROBE_H
+
+#include "base/loop.h"
+#include "plugin/copy.h"
+
+typedef struct th_probe th_probe;
+
+/* On success it gets the plugin's name and the copy that was tried, and takes over both. Else it
+ * takes over `error`. The probe is freed afterwards. */
+typedef void th_probe_done(void *data, char *name, th_private_copy copy, char *error);
+
+/* `home` is the folder of toolhost-worker. It must outlive the probe. `done` comes later. */
+th_probe *th_probe_start(th_loop *loop, const char *home, const char *path, th_probe_done *done,
+                         void *data);
+void th_probe_cancel(th_probe *probe);
+
+#endif

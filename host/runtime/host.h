@@ -1,0 +1,27 @@
+/* A running host: a config's sources, joined in a toolkit on a loop. Every front end starts here,
+ * and this is the only place that knows all kinds of source. */
+#ifndef TH_RUNTIME_HOST_H
+#define TH_RUNTIME_HOST_H
+
+#include "config/config.h"
+#include "toolkit/toolkit.h"
+
+typedef struct {
+    th_config *config;
+    char *home;
+    th_loop *loop;
+    th_toolkit *toolkit;
+    struct th_loader *plugins;
+    th_source *skills;
+    th_list unconnected; /* th_source */
+} th_host;
+
+/* Plugins and skills load as the loop runs; MCP servers stay busy until th_host_connect. `home` is
+ * the folder of toolhost's programs. Returns NULL on failure. */
+th_host *th_host_open(const char *config_path, const char *home, char **error);
+void th_host_connect(th_host *host);
+/* Stops plugins and servers, waiting a few seconds at most. Returns false if a plugin's code is
+ * still running, in which case the process should leave without running exit handlers. */
+bool th_host_close(th_host *host);
+
+#endif

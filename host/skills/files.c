@@ -1,0 +1,180 @@
+#include "skills/files.h"
+
+#include "base/base64.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/front_matter.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "toolkit/result.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_FILE_SIZE = 16 << 20, MAX_LISTED = 200, MAX_FOLDERS = 1000 };
+
+typedef struct {
+    const th_skill *skill;
+    char *root; /* the real path of its folder */
+} skill_folder;
+
+/* Hidden and generated files would only fill the list. */
+static bool is_clutter(const char *name) {
+    return *name == '.' || th_text_is(name, "node_modules") || th_text_is(name, "__pycache__");
+}
+
+/* `prefix` is empty or ends in "/", as does each of `folders`. */
+static void list_folder(const skill_folder *in, const char *prefix, th_list *files,
+                        th_list *folders, th_list *visited) {
+    char *real = th_path_beneath(in->root, prefix);
+    th_list names = {0};
+    if (real && !th_list_has_text(visited, real)) {
+        th_list_add(visited, th_strdup(real));
+        th_folder_list(real, &names);
+    }
+    TH_EACH (const char, name, &names) {
+        char *relative = th_sprintf("%s%s", prefix, name);
+        bool wanted = !is_clutter(name) && strcmp(relative, th_path_name(in->skill->file)) != 0;
+        char *target =
+            wanted && files->count <= MAX_LISTED ? th_path_beneath(in->root, relative) : NULL;
+        if (target && th_path_is_folder(target))
+            th_list_add(folders, th_sprintf("%s/", relative));
+        else if (target)
+            th_list_add(files, th_strdup(relative));
+        free(target);
+        free(relative);
+    }
+    th_list_free_all(&names);
+    free(real);
+}
+
+/* Breadth first, so that what is cut from a long list is what lies deepest. */
+static void write_file_list(th_buf *out, const skill_folder *in, const char *prefix,
+                            const char *heading) {
+    th_list files = {0}, folders = {0}, visited = {0};
+    th_list_add(&folders, th_strdup(prefix));
+    for (size_t i = 0; i < folders.count && i < MAX_FOLDERS && files.count <= MAX_LISTED; i++)
+        list_folder(in, folders.items[i], &files, &folders, &visited);
+    bool cut = files.count > MAX_LISTED || folders.count > MAX_FOLDERS;
+    th_list_sort_texts(&files);
+    th_buf_puts(out, files.count ? heading : "");
+    TH_EACH (const char, file, &files)
+        th_buf_printf(out, "\n- %s", file);
+    th_buf_puts(out, cut ? "\n- and more: give a folder as the path to list it" : "");
+    th_list_free_all(&files);
+    th_list_free_all(&folders);
+    th_list_free_all(&visited);
+}
+
+static th_json *result_from(th_buf *text) {
+    th_json *result = th_result_text(th_buf_text(text));
+    th_buf_free(text);
+    return result;
+}
+
+static th_json *load_instructions(const skill_folder *in, char **error) {
+    const th_skill *skill = in->skill;
+    char *text = th_file_read_text(skill->file, MAX_FILE_SIZE, error);
+    const char *body = NULL;
+    th_json *front_matter = text ? th_front_matter_parse(skill->file, text, &body, error) : NULL;
+    th_buf out = {0};
+    if (front_matter) {
+        th_buf_printf(&out, "Skill: %s\n\n%s", skill->name, body);
+        while (out.text[out.length - 1] == '\n')
+            th_buf_resize(&out, out.length - 1);
+        write_file_list(&out, in, "",
+                        "\n\nThis skill's files, which load_skill_through_path reads:");
+    }
+    th_json_free(front_matter);
+    free(text);
+    return out.length ? result_from(&out) : NULL;
+}
+
+static const char *image_type(const char *path) {
+    static const char *const types[][2] = {{".png", "image/png"},
+                                           {".jpg", "image/jpeg"},
+                                           {".jpeg", "image/jpeg"},
+                                           {".gif", "image/gif"},
+                                           {".webp", "image/webp"}};
+    for (size_t i = 0; i < TH_LENGTH(types); i++)
+        if (strcasecmp(strrchr(path, '.') ?: "", types[i][0]) == 0)
+            return types[i][1];
+    return NULL;
+}
+
+static th_json *load_file(const char *real, const char *path, char **error) {
+    th_buf bytes = {0};
+    th_json *result = NULL;
+    if (!th_file_read(real, MAX_FILE_SIZE, &bytes, error)) {
+        th_buf_free(&bytes);
+        return NULL;
+    }
+    if (image_type(path)) {
+        char *data = th_base64_encode(bytes.text, bytes.length);
+        result = th_result_text(NULL);
+        th_json_push(th_json_get(result, "content"),
+                     th_result_media_part("image", image_type(path), data));
+        free(data);
+    } else if (th_file_decode(path, &bytes, error)) {
+        result = th_result_text(bytes.text);
+    } else {
+        th_error_set(error,
+                     "%s is neither UTF-8 text nor an image, so it cannot be shown (%zu bytes)",
+                     path, bytes.length);
+    }
+    th_buf_free(&bytes);
+    return result;
+}
+
+static th_json *load_folder(const skill_folder *in, const char *path) {
+    char *prefix = th_path_join(path, "");
+    th_buf out = {0};
+    th_buf_printf(&out, "%s is a folder.", path);
+    write_file_list(&out, in, prefix, " Its files:");
+    free(prefix);
+    return result_from(&out);
+}
+
+/* A skill's folder is often a checkout, with its author's keys in it. */
+static bool is_private(const char *inside) {
+    return strstr(inside, "/.git/") || th_text_ends(inside, "/.env") ||
+           th_text_ends(inside, "/.env.local");
+}
+
+static th_json *load_path(const skill_folder *in, const char *path, char **error) {
+    char *real = th_path_beneath(in->root, path);
+    th_json *result = NULL;
+    if (real && !is_private(real + strlen(in->root))) {
+        result = th_path_is_folder(real) ? load_folder(in, path) : load_file(real, path, error);
+    } else {
+        th_buf message = {0};
+        th_buf_printf(&message,
+                      !real && errno == EXDEV
+                          ? "\"%.200s\" is outside the folder of the skill \"%s\""
+                          : "there is no file \"%.200s\" in the skill \"%s\"",
+                      path, in->skill->name);
+        th_buf_puts(&message, "\nIts files:\n- SKILL.md");
+        write_file_list(&message, in, "", "");
+        th_replace(error, th_buf_take(&message));
+    }
+    free(real);
+    return result;
+}
+
+th_json *th_skill_load(const th_skill *skill, const char *path, char **error) {
+    char *folder = th_path_folder(skill->file);
+    skill_folder in = {skill, realpath(folder, NULL)};
+    while (th_text_starts(path, "./"))
+        path += 2;
+    th_json *result = NULL;
+    if (!in.root || !th_path_exists(skill->file))
+        th_error_set(error, "the skill \"%s\" has been removed", skill->name);
+    else if (!*path || strcmp(path, ".") == 0 || strcasecmp(path, "SKILL.md") == 0)
+        result = load_instructions(&in, error);
+    else
+        result = load_path(&in, path, error);
+    free(in.root);
+    free(folder);
+    return result;
+}

@@ -1,0 +1,11 @@
+/* A skill's instructions and files, as a model receives them. */
+#ifndef TH_SKILLS_FILES_H
+#define TH_SKILLS_FILES_H
+
+#include "skills/skill.h"
+
+/* Blocks. Returns a tool's result, or NULL on failure. For SKILL.md that is the instructions and a
+ * list of the other files. Nothing outside the skill's folder can be reached. */
+th_json *th_skill_load(const th_skill *skill, const char *path, char **error);
+
+#endif

@@ -1,0 +1,130 @@
+#include "skills/load_tool.h"
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "skills/files.h"
+#include "toolkit/invoke.h"
+
+typedef struct {
+    th_job job;
+    th_invocation *invocation; /* NULL once cancelled */
+    th_skill *skill;
+    char *path, *error;
+    th_json *result;
+} loading;
+
+static bool available(const th_tool *tool, const th_view *view) {
+    (void)view;
+    return ((const th_library *)tool->owner)->skills.count > 0;
+}
+
+static void write_element(th_buf *out, const char *tag, const char *text) {
+    th_buf_printf(out, "<%s>", tag);
+    for (; *text; text++) {
+        const char *entity = *text == '&'   ? "&amp;"
+                             : *text == '<' ? "&lt;"
+                             : *text == '>' ? "&gt;"
+                                            : NULL;
+        if (entity)
+            th_buf_puts(out, entity);
+        else
+            th_buf_putc(out, *text);
+    }
+    th_buf_printf(out, "</%s>\n", tag);
+}
+
+static void write_catalogue(th_buf *out, const th_library *library) {
+    th_buf_puts(out, "<available_skills>\n");
+    TH_EACH (const th_skill, skill, &library->skills) {
+        th_buf_puts(out, "<skill>\n");
+        write_element(out, "name", skill->name);
+        write_element(out, "description", skill->description);
+        write_element(out, "skill-id", skill->name);
+        th_buf_puts(out, "</skill>\n");
+    }
+    th_buf_puts(out, "</available_skills>");
+}
+
+/* An MCP server has no say in the system prompt, so the catalogue rides in the description. */
+static void describe(const th_tool *tool, const th_view *view, th_json *definition) {
+    (void)view;
+    th_buf text = {0};
+    th_buf_printf(&text, "%s\n\n", th_json_get_text(definition, "description"));
+    write_catalogue(&text, tool->owner);
+    th_json_set(definition, "description", th_json_string(text.text));
+    th_buf_free(&text);
+}
+
+static void work(th_job *job) {
+    loading *l = TH_OWNER(job, loading, job);
+    l->result = th_skill_load(l->skill, l->path, &l->error);
+}
+
+static void done(th_job *job) {
+    loading *l = TH_OWNER(job, loading, job);
+    if (!l->invocation)
+        th_json_free(l->result);
+    else if (l->result)
+        th_invocation_finish(l->invocation, l->result);
+    else
+        th_invocation_fail(l->invocation, TH_OUTCOME_ANSWERED, "%s", l->error);
+    th_skill_release(l->skill);
+    free(l->path);
+    free(l->error);
+    free(l);
+}
+
+static void refuse_unknown(th_invocation *invocation, const th_library *library, const char *id) {
+    th_list names = {0};
+    TH_EACH (const th_skill, skill, &library->skills)
+        th_list_add(&names, skill->name);
+    char *message = th_sprintf("there is no skill \"%.*s\"", TH_MAX_NAME_LENGTH, id);
+    th_error_suggest(&message, id, &names);
+    th_invocation_fail(invocation, TH_OUTCOME_BAD_ARGUMENTS, "%s", message);
+    th_list_free(&names);
+    free(message);
+}
+
+static void start(th_invocation *invocation) {
+    const th_library *library = invocation->entry->tool->owner;
+    const char *id = th_json_get_text(invocation->arguments, "skillId");
+    th_skill *skill = th_library_find(library, id);
+    if (!skill) {
+        refuse_unknown(invocation, library, id);
+        return;
+    }
+    loading *l = invocation->state = TH_NEW(loading);
+    *l = (loading){.job = {.work = work, .done = done},
+                   .invocation = invocation,
+                   .skill = th_skill_hold(skill),
+                   .path = th_strdup(th_json_get_text(invocation->arguments, "path") ?: "")};
+    th_pool_submit(invocation->toolkit->loop->pool, &l->job);
+}
+
+static void cancel(th_invocation *invocation) {
+    if (invocation->state)
+        ((loading *)invocation->state)->invocation = NULL;
+}
+
+static void release(void *library) { th_library_release(library); }
+
+th_toolset *th_skill_toolset_new(th_library *library) {
+    static const th_tool_ops ops = {.checked = true,
+                                    .available = available,
+                                    .describe = describe,
+                                    .start = start,
+                                    .cancel = cancel};
+    th_toolset *set = th_toolset_new(release, th_library_hold(library));
+    th_json *definition = th_json_literal(
+        "{\"name\": \"load_skill_through_path\","
+        " \"description\": \"Load a skill's instructions, or one of its files. When a request fits "
+        "a skill's description, load that skill first and follow it.\","
+        " \"inputSchema\": {\"type\": \"object\", \"properties\": {"
+        "   \"skillId\": {\"type\": \"string\", \"description\": \"The skill's skill-id\"},"
+        "   \"path\": {\"type\": \"string\", \"default\": \"SKILL.md\","
+        "     \"description\": \"A file that the instructions list\"}},"
+        "  \"required\": [\"skillId\"], \"additionalProperties\": false},"
+        " \"annotations\": {\"readOnlyHint\": true}}");
+    th_toolset_add(set, definition, &ops, NULL);
+    return set;
+}

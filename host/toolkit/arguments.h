@@ -1,0 +1,28 @@
+/* Arguments against the top level of a JSON Schema. This is no general validator: it knows what
+ * the host's own schemas use, and enough of others' to read typed values. */
+#ifndef TH_TOOLKIT_ARGUMENTS_H
+#define TH_TOOLKIT_ARGUMENTS_H
+
+#include "base/json.h"
+
+/* A parameter's own schema, or NULL. */
+const th_json *th_parameter_schema(const th_json *schema, const char *name);
+bool th_parameter_is_required(const th_json *schema, const char *name);
+
+/* Whether the value is of a type that the parameter allows. */
+bool th_argument_fits(const th_json *parameter, const th_json *value);
+
+/* Checks for unknown, missing and wrongly typed arguments, and reports each on a line. A null for
+ * a parameter that is not required counts as left out, since models send those. */
+bool th_arguments_check(const th_json *schema, const th_json *arguments, char **error);
+
+/* What a typed value means: text if the parameter takes a string, else JSON. What is not JSON
+ * stays text, for a later check to refuse. */
+th_json *th_argument_from_text(const th_json *parameter, const char *text);
+
+/* Adds such as `the string "two"` or `an array`. */
+void th_argument_describe(th_buf *out, const th_json *value);
+/* Adds such as `add(a: number, b?: number)`. */
+void th_signature_write(th_buf *out, const th_json *definition);
+
+#endif

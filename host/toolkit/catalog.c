@@ -1,0 +1,285 @@
+#include "toolkit/catalog.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "toolkit/presets.h"
+
+#include <string.h>
+
+static const char *const reserved_names[] = {"reset_equipped_tools", "load_skill_through_path",
+                                             "search_tools", "call_tool", "read_tool_result"};
+
+static const int64_t default_timeouts_ms[] = {
+    [TH_SOURCE_PLUGIN] = 300000, [TH_SOURCE_MCP] = 120000, [TH_SOURCE_BUILTIN] = 0};
+
+enum { MAX_NAMES_IN_DESCRIPTION = 8 };
+
+typedef struct {
+    th_catalog *catalog;
+    const th_toolkit_options *options;
+    th_list losers; /* loser */
+} builder;
+
+typedef struct {
+    const th_source *source;
+    th_entry *entry;
+} loser;
+
+static const th_source_options *options_of(const th_source *source) {
+    static const th_source_options none;
+    return source->options ? source->options : &none;
+}
+
+static void free_entry(th_entry *entry) {
+    free(entry->name);
+    free(entry->source_id);
+    th_list_free(&entry->groups);
+    th_json_free(entry->presets);
+    free(entry);
+}
+
+static th_group *ensure_group(th_catalog *catalog, const char *name) {
+    th_group *group = th_map_get(&catalog->groups_by_name, name);
+    if (!group) {
+        group = TH_NEW(th_group);
+        group->name = th_strdup(name);
+        th_list_add(&catalog->groups, group);
+        th_map_put(&catalog->groups_by_name, group->name, group);
+    }
+    return group;
+}
+
+static void join(th_group *group, th_entry *entry) {
+    TH_EACH (const th_group, joined, &entry->groups)
+        if (joined == group)
+            return;
+    th_list_add(&entry->groups, group);
+    th_list_add(&group->members, entry);
+}
+
+static char *with_prefix(const char *prefix, const char *name) {
+    if (!prefix || !*prefix)
+        return th_strdup(name);
+    bool has_separator = strchr("_-.", prefix[strlen(prefix) - 1]);
+    return th_sprintf("%s%s%s", prefix, has_separator ? "" : "_", name);
+}
+
+static bool either_matches(const th_list *globs, const th_entry *entry) {
+    return th_text_matches_any(globs, entry->name) || th_text_matches_any(globs, entry->tool->name);
+}
+
+static bool is_permitted(const th_toolkit_options *options, const th_entry *entry) {
+    return !either_matches(&options->deny, entry) &&
+           (!options->allow.count || entry->source_kind == TH_SOURCE_BUILTIN ||
+            either_matches(&options->allow, entry));
+}
+
+/* Who has the entry's name already, or NULL. */
+static const char *holder_of(const th_catalog *catalog, const th_entry *entry) {
+    for (size_t i = 0; entry->source_kind != TH_SOURCE_BUILTIN && i < TH_LENGTH(reserved_names);
+         i++)
+        if (strcmp(entry->name, reserved_names[i]) == 0)
+            return "a built-in tool";
+    const th_entry *other = th_catalog_find(catalog, entry->name);
+    return other ? other->source_id : NULL;
+}
+
+/* Takes over the entry, unless its name is taken. */
+static bool place(builder *build, const th_source *source, th_entry *entry) {
+    if (!is_permitted(build->options, entry)) {
+        free_entry(entry);
+        return true;
+    }
+    if (holder_of(build->catalog, entry))
+        return false;
+    th_list_add(&build->catalog->entries, entry);
+    th_map_put(&build->catalog->entries_by_name, entry->name, entry);
+    const char *group = options_of(source)->group ?: entry->tool->group;
+    if (group)
+        join(ensure_group(build->catalog, group), entry);
+    return true;
+}
+
+static void add_tool(builder *build, const th_source *source, const th_tool *tool) {
+    const th_source_options *options = options_of(source);
+    if (th_text_matches_any(&options->disabled_tools, tool->name) ||
+        (options->enabled_tools.count && !th_text_matches_any(&options->enabled_tools, tool->name)))
+        return;
+    th_entry *entry = TH_NEW(th_entry);
+    *entry = (th_entry){.tool = tool,
+                        .name = with_prefix(options->prefix, tool->name),
+                        .source_id = th_source_id(source),
+                        .source_kind = source->kind,
+                        .timeout_ms = options->timeout_ms ?: default_timeouts_ms[source->kind]};
+    char *error = NULL;
+    if (!th_presets_resolve(&options->presets, tool, &entry->presets, &error)) {
+        th_problems_add(&build->catalog->problems, true, "[%s]: the tool \"%s\" is left out: %s",
+                        entry->source_id, tool->name, error);
+        free(error);
+        free_entry(entry);
+    } else if (!place(build, source, entry)) {
+        loser *lost = TH_NEW(loser);
+        *lost = (loser){source, entry};
+        th_list_add(&build->losers, lost);
+    }
+}
+
+static void check_pattern(builder *build, const th_source *source, const char *key,
+                          const char *glob) {
+    th_list names = {0};
+    bool matched = false;
+    TH_EACH (const th_tool, tool, &source->tools->tools) {
+        th_list_add(&names, tool->name);
+        matched = matched || th_text_matches(glob, tool->name);
+    }
+    if (!matched) {
+        char *id = th_source_id(source);
+        char *message = th_sprintf("[%s]: \"%s\" in %s matches none of its tools", id, glob, key);
+        th_error_suggest(&message, glob, &names);
+        th_problems_add(&build->catalog->problems, false, "%s", message);
+        free(message);
+        free(id);
+    }
+    th_list_free(&names);
+}
+
+static void add_source(builder *build, const th_source *source) {
+    th_list_add(&build->catalog->toolsets, th_toolset_hold(source->tools));
+    TH_EACH (const th_tool, tool, &source->tools->tools)
+        add_tool(build, source, tool);
+    TH_EACH (const th_group_options, described, &source->tools->groups) {
+        th_group *group = ensure_group(build->catalog, described->name);
+        group->active = group->active || described->active == TH_ON;
+        if (!group->description)
+            group->description = th_strdup(described->description);
+    }
+
+    const th_source_options *options = options_of(source);
+    TH_EACH (const char, glob, &options->enabled_tools)
+        check_pattern(build, source, "enabled_tools", glob);
+    TH_EACH (const char, glob, &options->disabled_tools)
+        check_pattern(build, source, "disabled_tools", glob);
+    TH_EACH (const th_preset, preset, &options->presets)
+        check_pattern(build, source, "a preset", preset->tool);
+}
+
+/* After all others are placed, so that a prefixed name never takes one that is another's own. */
+static void settle_clash(builder *build, const th_source *source, th_entry *entry) {
+    if (build->options->on_clash == TH_CLASH_PREFIX) {
+        th_replace(&entry->name, with_prefix(source->name, entry->name));
+        if (place(build, source, entry))
+            return;
+    }
+    th_problems_add(&build->catalog->problems, false,
+                    "the tool \"%s\" of %s is left out, because %s has that name" TH_HINT
+                    "to keep both, set `prefix` under [%s]",
+                    entry->name, entry->source_id, holder_of(build->catalog, entry),
+                    entry->source_id);
+    free_entry(entry);
+}
+
+static void apply_group(th_catalog *catalog, const th_group_options *options, bool complete) {
+    th_group *group = ensure_group(catalog, options->name);
+    group->scope = options->scope;
+    if (options->active != TH_UNSET)
+        group->active = options->active == TH_ON;
+    if (options->description)
+        th_replace(&group->description, th_strdup(options->description));
+    TH_EACH (const char, glob, &options->tools) {
+        bool matched = false;
+        TH_EACH (th_entry, entry, &catalog->entries) {
+            if (entry->source_kind != TH_SOURCE_BUILTIN && th_text_matches(glob, entry->name)) {
+                join(group, entry);
+                matched = true;
+            }
+        }
+        if (!matched && complete)
+            th_problems_add(&catalog->problems, false, "[group.%s]: \"%s\" matches no tool",
+                            group->name, glob);
+    }
+    if (!group->members.count && !options->tools.count && complete)
+        th_problems_add(&catalog->problems, false, "[group.%s]: no tool is in this group",
+                        group->name);
+}
+
+static char *describe_by_members(const th_group *group) {
+    th_list names = {0};
+    TH_EACH (const th_entry, entry, &group->members)
+        th_list_add(&names, entry->name);
+    th_buf text = {0};
+    th_buf_puts(&text, "Tools: ");
+    th_buf_join(&text, &names, MAX_NAMES_IN_DESCRIPTION);
+    th_list_free(&names);
+    return th_buf_take(&text);
+}
+
+static int by_precedence(const void *left, const void *right) {
+    const th_source *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    return a->order != b->order ? (a->order < b->order ? -1 : 1) : strcmp(a->name, b->name);
+}
+
+th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *options) {
+    th_catalog *catalog = th_catalog_hold(TH_NEW(th_catalog));
+    builder build = {.catalog = catalog, .options = options};
+
+    /* Until every source has published, a name that matches nothing may yet match. */
+    th_list ranked = {0};
+    TH_EACH (const th_source, source, sources)
+        if (source->tools)
+            th_list_add(&ranked, source);
+    bool complete = ranked.count == sources->count;
+    if (ranked.count)
+        qsort(ranked.items, ranked.count, sizeof(void *), by_precedence);
+
+    TH_EACH (const th_group_options, group, &options->groups)
+        ensure_group(catalog, group->name);
+    TH_EACH (const th_source, source, &ranked)
+        add_source(&build, source);
+    TH_EACH (loser, lost, &build.losers)
+        settle_clash(&build, lost->source, lost->entry);
+    TH_EACH (const th_group_options, group, &options->groups)
+        apply_group(catalog, group, complete);
+    TH_EACH (th_group, group, &catalog->groups)
+        if (!group->description || !*group->description)
+            th_replace(&group->description, describe_by_members(group));
+
+    th_list_free_all(&build.losers);
+    th_list_free(&ranked);
+    return catalog;
+}
+
+th_catalog *th_catalog_hold(th_catalog *catalog) {
+    catalog->references++;
+    return catalog;
+}
+
+void th_catalog_release(th_catalog *catalog) {
+    if (!catalog || --catalog->references)
+        return;
+    TH_EACH (th_entry, entry, &catalog->entries)
+        free_entry(entry);
+    TH_EACH (th_group, group, &catalog->groups) {
+        free(group->name);
+        free(group->description);
+        th_list_free(&group->members);
+    }
+    TH_EACH (th_toolset, set, &catalog->toolsets)
+        th_toolset_release(set);
+    th_list_free(&catalog->entries);
+    th_list_free_all(&catalog->groups);
+    th_list_free(&catalog->toolsets);
+    th_problems_clear(&catalog->problems);
+    th_map_free(&catalog->entries_by_name);
+    th_map_free(&catalog->groups_by_name);
+    free(catalog);
+}
+
+const th_entry *th_catalog_find(const th_catalog *catalog, const char *name) {
+    return th_map_get(&catalog->entries_by_name, name);
+}
+
+const th_group *th_catalog_group(const th_catalog *catalog, const char *name) {
+    return th_map_get(&catalog->groups_by_name, name);
+}

@@ -1,0 +1,45 @@
+/* The tools and groups that exist at one moment, with the operator's options applied. Immutable,
+ * so any thread may read it; only the loop may hold or release it. Its order depends on the
+ * config alone, never on which source was ready first. */
+#ifndef TH_TOOLKIT_CATALOG_H
+#define TH_TOOLKIT_CATALOG_H
+
+#include "base/map.h"
+#include "toolkit/source.h"
+
+typedef struct {
+    char *name, *description;
+    bool active; /* in a session that has not chosen otherwise */
+    th_scope scope;
+    th_list members; /* th_entry */
+} th_group;
+
+/* A tool as callers know it. */
+typedef struct {
+    const th_tool *tool;
+    char *name; /* after any prefix */
+    char *source_id;
+    th_source_kind source_kind;
+    th_list groups;     /* th_group; none means always equipped */
+    th_json *presets;   /* arguments that override the caller's, or NULL */
+    int64_t timeout_ms; /* 0 for none */
+} th_entry;
+
+typedef struct {
+    size_t references;
+    th_list entries, groups;
+    th_list problems; /* th_problem */
+    th_map entries_by_name, groups_by_name;
+    th_list toolsets;
+} th_catalog;
+
+th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *options);
+th_catalog *th_catalog_hold(th_catalog *catalog);
+/* Accepts NULL. */
+void th_catalog_release(th_catalog *catalog);
+
+/* Both return NULL if there is none. The answer lives as long as the catalog. */
+const th_entry *th_catalog_find(const th_catalog *catalog, const char *name);
+const th_group *th_catalog_group(const th_catalog *catalog, const char *name);
+
+#endif

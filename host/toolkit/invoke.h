@@ -1,0 +1,77 @@
+/* The one pipeline that every call goes through, whoever makes it and whatever the tool is:
+ * find, authorise, presets, validate, execute under a deadline, record. */
+#ifndef TH_TOOLKIT_INVOKE_H
+#define TH_TOOLKIT_INVOKE_H
+
+#include "toolkit/toolkit.h"
+#include "toolkit/view.h"
+
+/* How a call ended, for front ends that map it to a status. There is always a result too. */
+typedef enum {
+    TH_OUTCOME_ANSWERED, /* by the tool, though maybe with an error */
+    TH_OUTCOME_NO_SUCH_TOOL,
+    TH_OUTCOME_REFUSED,
+    TH_OUTCOME_BAD_ARGUMENTS,
+    TH_OUTCOME_TIMED_OUT,
+    TH_OUTCOME_UNREACHABLE
+} th_outcome;
+
+typedef struct {
+    double done, total;  /* `total` is 0 if unknown */
+    const char *message; /* may be NULL */
+} th_progress_report;
+
+typedef struct {
+    /* Called once, unless the call is cancelled. Takes over `result`. */
+    void (*done)(void *data, th_outcome outcome, th_json *result);
+    /* NULL if the caller does not want progress. It must not cancel the call. */
+    void (*progress)(void *data, const th_progress_report *report);
+    void *data;
+} th_listener;
+
+typedef struct {
+    th_caller caller;
+    const char *name;
+    th_json *arguments;  /* taken over; NULL for none */
+    const th_json *meta; /* for the tool, as MCP's `_meta`; may be NULL; outlives the call */
+    bool unequipped_too; /* the tool need only be allowed */
+    th_listener listener;
+} th_request;
+
+/* Returns NULL if the call has ended already, and `done` has been called. */
+th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request);
+/* Ends the call without a word to its listener. */
+void th_invocation_cancel(th_invocation *invocation);
+/* Fails every call to a source, which is going away. */
+void th_invocations_abort(th_toolkit *toolkit, const char *source_id);
+
+/* ---- For the code behind a tool ---- */
+
+struct th_invocation {
+    th_toolkit *toolkit;
+    th_view view; /* holds the catalog that the call started with */
+    const th_entry *entry;
+    th_json *arguments; /* an object, with the presets in it */
+    const th_json *meta;
+    th_listener listener;
+    int64_t started_ms;
+    bool timed_out;
+
+    void *state;             /* the tool's */
+    const char *waiting_for; /* the tool's: what holds the call up, for a timeout to name */
+
+    bool *ended;
+    th_timer deadline;
+    TAILQ_ENTRY(th_invocation) link;
+};
+
+/* Each of the three frees the invocation. The first takes over `result`. The last puts the tool's
+ * name before the message. */
+void th_invocation_end(th_invocation *invocation, th_outcome outcome, th_json *result);
+void th_invocation_finish(th_invocation *invocation, th_json *result);
+TH_PRINTF(3, 4)
+void th_invocation_fail(th_invocation *invocation, th_outcome outcome, const char *format, ...);
+
+void th_invocation_progress(th_invocation *invocation, const th_progress_report *report);
+
+#endif

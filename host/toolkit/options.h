@@ -1,0 +1,47 @@
+/* What an operator can decide about sources and groups. The config fills these in. Lists hold
+ * strings unless they say otherwise. */
+#ifndef TH_TOOLKIT_OPTIONS_H
+#define TH_TOOLKIT_OPTIONS_H
+
+#include "base/list.h"
+
+#include <stdint.h>
+
+typedef enum { TH_UNSET, TH_OFF, TH_ON } th_switch;
+
+typedef struct {
+    char *tool, *parameter;
+    char *value; /* as typed: see th_argument_from_text */
+} th_preset;
+
+/* Filters and presets use the source's own names for its tools. */
+typedef struct {
+    char *group; /* replaces the groups that the source gave its tools */
+    char *prefix;
+    th_list enabled_tools, disabled_tools; /* globs */
+    th_list presets;                       /* th_preset */
+    int64_t timeout_ms;                    /* 0 for the default of the source's kind */
+} th_source_options;
+
+typedef enum {
+    TH_SCOPE_META,    /* a model may equip the group */
+    TH_SCOPE_EXTERNAL /* only the application may */
+} th_scope;
+
+typedef struct {
+    char *name, *description;
+    th_list tools; /* more members: globs over the names after any prefix */
+    th_switch active;
+    th_scope scope;
+} th_group_options;
+
+typedef enum { TH_CLASH_DROP, TH_CLASH_PREFIX } th_clash_rule;
+
+typedef struct {
+    th_list groups; /* th_group_options */
+    th_clash_rule on_clash;
+    /* Globs over either name of a tool. Deny wins; an empty `allow` allows all. */
+    th_list allow, deny;
+} th_toolkit_options;
+
+#endif

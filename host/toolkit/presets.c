@@ -1,0 +1,61 @@
+#include "toolkit/presets.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "toolkit/arguments.h"
+
+static bool takes_any_name(const th_json *schema) {
+    const th_json *others = th_json_get(schema, "additionalProperties");
+    return others ? !th_json_is_false(others)
+                  : !th_json_is_object(th_json_get(schema, "properties"));
+}
+
+static bool refuse_parameter(const th_json *schema, const char *name, char **error) {
+    const th_json *properties = th_json_get(schema, "properties");
+    th_list known = {0};
+    TH_JSON_EACH (parameter, th_json_is_object(properties) ? properties : NULL)
+        th_list_add(&known, th_json_key(parameter));
+    th_error_set(error, "a preset names \"%s\", which is not one of its parameters", name);
+    th_error_suggest(error, name, &known);
+    th_list_free(&known);
+    return false;
+}
+
+bool th_presets_resolve(const th_list *presets, const th_tool *tool, th_json **values,
+                        char **error) {
+    const th_json *schema = th_json_get(tool->definition, "inputSchema");
+    TH_EACH (const th_preset, preset, presets) {
+        if (!th_text_matches(preset->tool, tool->name))
+            continue;
+        const th_json *parameter = th_parameter_schema(schema, preset->parameter);
+        if (!parameter && !takes_any_name(schema)) {
+            if (th_text_is(preset->tool, tool->name))
+                return refuse_parameter(schema, preset->parameter, error);
+            continue; /* a glob is for those of its tools that have the parameter */
+        }
+        *values = *values ? *values : th_json_object();
+        th_json *value = th_argument_from_text(parameter, preset->value);
+        if (!th_argument_fits(parameter, th_json_set(*values, preset->parameter, value)))
+            return TH_FAIL(error, "the preset for \"%s\" is not a JSON %s", preset->parameter,
+                           th_json_get_text(parameter, "type") ?: "value of the right type");
+    }
+    return true;
+}
+
+void th_presets_hide(const th_json *values, th_json *schema) {
+    th_json *required = th_json_get(schema, "required");
+    TH_JSON_EACH (value, values) {
+        th_json_remove(th_json_get(schema, "properties"), th_json_key(value));
+        TH_JSON_EACH (name, required) {
+            if (th_text_is(th_json_text(name), th_json_key(value))) {
+                th_json_free(th_json_detach(required, name));
+                break;
+            }
+        }
+    }
+}
+
+void th_presets_apply(const th_json *values, th_json *arguments) {
+    TH_JSON_EACH (value, values)
+        th_json_set(arguments, th_json_key(value), th_json_copy(value));
+}

@@ -1,0 +1,24 @@
+/* A tool's result is an MCP result object: `content`, and maybe `structuredContent`, `isError`
+ * and more. What a server gave is passed on whole. */
+#ifndef TH_TOOLKIT_RESULT_H
+#define TH_TOOLKIT_RESULT_H
+
+#include "base/json.h"
+
+/* With one text part, or with none for NULL. */
+th_json *th_result_text(const char *text);
+th_json *th_result_error(const char *message);
+th_json *th_result_text_part(const char *text);
+/* `type` is "image" or "audio". */
+th_json *th_result_media_part(const char *type, const char *mime_type, const char *base64);
+
+bool th_result_is_error(const th_json *result);
+
+/* Adds a part's text, or a line that says what it is. */
+void th_result_describe_part(th_buf *out, const th_json *part);
+/* The structured content as JSON text, or NULL if there is none or a part repeats it. */
+char *th_result_unsaid(const th_json *result);
+/* The result as text: each part, then what is unsaid. */
+char *th_result_to_text(const th_json *result);
+
+#endif

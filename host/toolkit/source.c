@@ -1,0 +1,79 @@
+#include "toolkit/source.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "toolkit/invoke.h"
+#include "toolkit/toolkit.h"
+
+th_source *th_source_add(th_toolkit *toolkit, th_source_kind kind, const char *name) {
+    th_source *source = TH_NEW(th_source);
+    *source = (th_source){.toolkit = toolkit,
+                          .kind = kind,
+                          .name = th_strdup(name),
+                          .order = toolkit->sources.count,
+                          .state = TH_SOURCE_BUSY};
+    th_list_add(&toolkit->sources, source);
+    return source;
+}
+
+void th_source_remove(th_source *source) {
+    th_list_remove(&source->toolkit->sources, source);
+    th_toolkit_invalidate(source->toolkit);
+    if (source->tools) {
+        char *id = th_source_id(source);
+        th_invocations_abort(source->toolkit, id);
+        free(id);
+    }
+    if (source->ops && source->ops->close)
+        source->ops->close(source);
+    th_toolset_release(source->tools);
+    th_problems_clear(&source->problems);
+    free(source->name);
+    free(source->origin);
+    free(source->failure);
+    free(source);
+}
+
+void th_source_settle(th_source *source) {
+    source->state = TH_SOURCE_SETTLED;
+    th_timer_soon(&source->toolkit->announce);
+}
+
+void th_source_publish(th_source *source, th_toolset *tools) {
+    th_toolset_release(source->tools);
+    source->tools = tools;
+    th_replace(&source->failure, NULL);
+    th_toolkit_invalidate(source->toolkit);
+    th_source_settle(source);
+}
+
+void th_source_fail(th_source *source, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    char *failure = th_vsprintf(format, values);
+    va_end(values);
+    if (!th_text_is(failure, source->failure))
+        th_warn("%s", failure);
+    th_replace(&source->failure, failure);
+    th_toolkit_invalidate(source->toolkit);
+    th_source_settle(source);
+}
+
+void th_source_set_problems(th_source *source, th_list *problems) {
+    th_problems_log(problems, &source->problems);
+    th_problems_clear(&source->problems);
+    source->problems = *problems;
+    *problems = (th_list){0};
+}
+
+char *th_source_id(const th_source *source) {
+    if (source->kind == TH_SOURCE_BUILTIN)
+        return th_strdup(source->name);
+    return th_sprintf("%s.%s", source->kind == TH_SOURCE_MCP ? "mcp" : "plugin", source->name);
+}
+
+char *th_source_label(const th_source *source) {
+    static const char *const nouns[] = {"plugin", "MCP server", "source"};
+    return th_sprintf("%s \"%s\"", nouns[source->kind], source->name);
+}

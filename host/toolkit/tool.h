@@ -1,0 +1,62 @@
+/* The one tool type, and the sets in which sources hand their tools to the toolkit. */
+#ifndef TH_TOOLKIT_TOOL_H
+#define TH_TOOLKIT_TOOL_H
+
+#include "base/json.h"
+#include "toolkit/options.h"
+
+enum { TH_MAX_NAME_LENGTH = 256 };
+
+typedef struct th_tool th_tool;
+typedef struct th_view th_view;
+typedef struct th_invocation th_invocation;
+
+/* All run on the loop and must not block. Only `start` is required. */
+typedef struct {
+    /* The host checks argument names and types against the schema. Leave it false for a tool
+     * that belongs to someone who checks for themselves. */
+    bool checked;
+    /* Whether to offer the tool to this caller just now. */
+    bool (*available)(const th_tool *tool, const th_view *view);
+    /* Adapts a copy of the definition to this caller. */
+    void (*describe)(const th_tool *tool, const th_view *view, th_json *definition);
+    /* The tool's own last check of the arguments. It may set `invocation->state`. */
+    bool (*prepare)(th_invocation *invocation, char **error);
+    /* Calls th_invocation_finish, now or later, unless it is cancelled first. */
+    void (*start)(th_invocation *invocation);
+    /* Comes instead of finishing, at any time after `prepare`. The invocation is freed next. */
+    void (*cancel)(th_invocation *invocation);
+} th_tool_ops;
+
+struct th_tool {
+    th_json *definition; /* an MCP tool object, whole */
+    const char *name;    /* inside the definition */
+    char *group;
+    bool read_only, concurrency_safe;
+    const th_tool_ops *ops;
+    void *owner, *data; /* for `ops`: what the set's tools share, and what is this one's own */
+};
+
+/* Counted, and unchanged once published. It lives as long as a catalog or a call needs it. */
+typedef struct {
+    size_t references;
+    th_list tools;  /* th_tool */
+    th_list groups; /* th_group_options, as the source describes them */
+    void (*release)(void *data);
+    void *data;
+} th_toolset;
+
+/* `release`, which may be NULL, is called when the last reference goes. */
+th_toolset *th_toolset_new(void (*release)(void *data), void *data);
+/* Takes over `definition`, which must have a name. The tool's owner is the set's `data`. */
+th_tool *th_toolset_add(th_toolset *set, th_json *definition, const th_tool_ops *ops, void *data);
+void th_toolset_describe_group(th_toolset *set, const char *name, const char *description,
+                               bool active);
+th_toolset *th_toolset_hold(th_toolset *set);
+/* Accepts NULL. */
+void th_toolset_release(th_toolset *set);
+
+/* Whether this can name a tool, group or source: short UTF-8, with no control characters. */
+bool th_name_is_valid(const char *name);
+
+#endif

@@ -1,0 +1,57 @@
+#include "toolkit/view.h"
+
+#include "toolkit/presets.h"
+
+bool th_view_has_equipped(const th_view *view, const th_entry *entry) {
+    TH_EACH (const th_group, group, &entry->groups)
+        if (th_session_has(view->caller.session, group))
+            return true;
+    return entry->groups.count == 0;
+}
+
+bool th_view_can_equip(const th_view *view, const th_group *group) {
+    (void)view;
+    return group->scope == TH_SCOPE_META && group->members.count > 0;
+}
+
+bool th_view_allows(const th_view *view, const th_entry *entry) {
+    TH_EACH (const th_group, group, &entry->groups)
+        if (th_view_can_equip(view, group))
+            return true;
+    return view->caller.route == TH_ROUTE_OPERATOR || th_view_has_equipped(view, entry);
+}
+
+bool th_view_is_available(const th_view *view, const th_entry *entry) {
+    return !entry->tool->ops->available || entry->tool->ops->available(entry->tool, view);
+}
+
+th_json *th_view_describe(const th_view *view, const th_entry *entry) {
+    th_json *definition = th_json_copy(entry->tool->definition);
+    th_json_set(definition, "name", th_json_string(entry->name));
+    th_presets_hide(entry->presets, th_json_get(definition, "inputSchema"));
+    if (entry->tool->ops->describe)
+        entry->tool->ops->describe(entry->tool, view, definition);
+    return definition;
+}
+
+void th_view_list(const th_view *view, bool all, th_list *entries) {
+    TH_EACH (const th_entry, entry, &view->catalog->entries)
+        if (th_view_allows(view, entry) && (all || th_view_has_equipped(view, entry)) &&
+            th_view_is_available(view, entry))
+            th_list_add(entries, entry);
+}
+
+th_json *th_view_to_json(const th_view *view, bool all) {
+    th_list entries = {0};
+    th_view_list(view, all, &entries);
+    th_json *listing = th_json_object(), *tools = th_json_add(listing, "tools", th_json_array());
+    TH_EACH (const th_entry, entry, &entries) {
+        th_json *tool = th_json_push(tools, th_view_describe(view, entry));
+        th_json_set(tool, "source", th_json_string(entry->source_id));
+        th_json *groups = th_json_set(tool, "groups", th_json_array());
+        TH_EACH (const th_group, group, &entry->groups)
+            th_json_push(groups, th_json_string(group->name));
+    }
+    th_list_free(&entries);
+    return listing;
+}

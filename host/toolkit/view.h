@@ -1,0 +1,39 @@
+/* What one caller sees of a catalog.
+ *
+ * A tool is "allowed" if the caller may use it at all; that binds every call and every listing.
+ * It is "equipped" if a model is shown it, and may call it directly. */
+#ifndef TH_TOOLKIT_VIEW_H
+#define TH_TOOLKIT_VIEW_H
+
+#include "toolkit/session.h"
+
+typedef enum {
+    TH_ROUTE_OPERATOR, /* a person or an application, who may call anything */
+    TH_ROUTE_MCP       /* a model, behind an MCP client */
+} th_route;
+
+typedef struct {
+    th_route route;
+    th_session *session; /* may be NULL; outlives the caller's calls */
+} th_caller;
+
+struct th_view {
+    th_catalog *catalog;
+    th_caller caller;
+};
+
+bool th_view_allows(const th_view *view, const th_entry *entry);
+bool th_view_has_equipped(const th_view *view, const th_entry *entry);
+/* Whether the tool has anything to do for this caller just now. */
+bool th_view_is_available(const th_view *view, const th_entry *entry);
+/* Whether a model may equip the group, and would gain by it. */
+bool th_view_can_equip(const th_view *view, const th_group *group);
+
+/* The MCP tool object that the caller is shown. The caller frees it. */
+th_json *th_view_describe(const th_view *view, const th_entry *entry);
+/* Adds the available entries that are equipped, or with `all`, that are allowed. */
+void th_view_list(const th_view *view, bool all, th_list *entries);
+/* {"tools": [...]}: those entries' MCP tool objects, each with its `source` and `groups`. */
+th_json *th_view_to_json(const th_view *view, bool all);
+
+#endif
