@@ -1,0 +1,38 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(TESTING REQUIRED IMPORTED_TARGET cmocka libevent_extra)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugins)
+add_compile_definitions(SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC toolhost_core PkgConfig::TESTING)
+
+file(GLOB plugins CONFIGURE_DEPENDS plugins/*.c)
+foreach(source ${plugins})
+  cmake_path(GET source STEM name)
+  toolhost_add_plugin(test_plugin_${name} ${source})
+  set_target_properties(test_plugin_${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()
+
+file(GLOB mocks CONFIGURE_DEPENDS mocks/*.c)
+foreach(source ${mocks})
+  cmake_path(GET source STEM name)
+  add_executable(mock-${name} ${source})
+  target_link_libraries(mock-${name} PRIVATE toolhost_core PkgConfig::TESTING)
+endforeach()
+
+# tests/plugin/loading_test.c becomes the test plugin_loading.
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+foreach(source ${tests})
+  string(REGEX REPLACE "(.*)/(.*)_test.c" "\\1_\\2" name ${source})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()
+
+file(GLOB bench CONFIGURE_DEPENDS bench/*.c)
+add_executable(bench ${bench})
+target_link_libraries(bench PRIVATE toolhost_core)

@@ -1,0 +1,57 @@
+#include "support/support.h"
+
+#include "base/front_matter.h"
+
+static const char *body;
+
+/* Its JSON, or the error. */
+static const char *read_front(const char *text) {
+    char *error = NULL;
+    th_json *front = keep_json(th_front_matter_parse("F", text, &body, &error));
+    return front ? show(front) : keep(error);
+}
+
+static const char *yaml(const char *lines) { return read_front(fmt("---\n%s\n---\n", lines)); }
+
+TEST(the_body_starts_after_the_second_fence) {
+    assert_string_equal(read_front("\n--- \na: |\n  ---\n  x\n---\n\nBody\n---\n"),
+                        dq("{'a':'---\\nx\\n'}"));
+    assert_string_equal(body, "Body\n---\n");
+}
+
+TEST(an_unquoted_colon_is_part_of_the_value) {
+    assert_string_equal(yaml("name: a\ndescription: Use for: maps\n  and: more\ntags: [x]"),
+                        dq("{'name':'a','description':'Use for: maps and: more','tags':['x']}"));
+}
+
+TEST(other_text_that_is_not_yaml_is_taken_as_typed) {
+    assert_string_equal(yaml("hint: [a] [b]\nd: `x` does it\nn:tight"),
+                        dq("{'hint':'[a] [b]','d':'`x` does it','n':'tight'}"));
+}
+
+TEST(keys_of_any_shape_are_kept) {
+    assert_string_equal(yaml("tags:\n  - a\n  - {b: ~}\nv: &x 1.10\nw: *x"),
+                        dq("{'tags':['a',{'b':null}],'v':'1.10','w':'1.10'}"));
+}
+
+TEST(folded_and_literal_blocks_are_read_with_chomping) {
+    assert_string_equal(yaml("a: >\n  x\n  y\nb: |-\n  x\n  y\nc: >+\n  x\n"),
+                        dq("{'a':'x y\\n','b':'x\\ny','c':'x\\n\\n'}"));
+}
+
+TEST(a_fault_is_named_with_its_line) {
+    assert_has(yaml("a: 1\nb:\n  - x\n - y: [\n"), "F:5: the front matter is not valid YAML");
+    assert_has(yaml("a: 1\na: 2"),
+               "F:3: the front matter is not valid YAML: the key \"a\" appears twice");
+    assert_has(read_front("# Title\n"), "F has no front matter");
+    assert_has(read_front("---\na: 1\n"), "no closing ---");
+    assert_has(yaml(repeat("a: 1234567890\n", 6000)), "64 KiB");
+}
+
+TEST(deep_nesting_and_multiplying_aliases_are_refused) {
+    assert_has(yaml(fmt("a:\n  %s", repeat("[", 30000))), "nested more than");
+    const char *bomb = "all:\n  k0: &k0 [x, x]\n";
+    for (int i = 1; i < 40; i++)
+        bomb = fmt("%s  k%d: &k%d [*k%d, *k%d]\n", bomb, i, i, i - 1, i - 1);
+    assert_has(yaml(bomb), "expand to more than");
+}

@@ -1,0 +1,153 @@
+#include "support/process.h"
+
+#include "base/error.h"
+#include "config/config.h"
+
+static void release(void *config) { th_config_free(config); }
+
+static th_config *load(const char *ini) {
+    put("toolhost.ini", ini);
+    char *error = NULL;
+    th_config *config = th_config_load("toolhost.ini", &error);
+    if (!config)
+        fail_msg("%s", keep(error));
+    return defer(release, config);
+}
+
+static const char *refusal(const char *ini) {
+    put("toolhost.ini", ini);
+    char *error = NULL;
+    assert_null(th_config_load("toolhost.ini", &error));
+    return keep(error);
+}
+
+static th_server_config *server(const char *ini) { return load(ini)->servers.items[0]; }
+
+static th_server_config *json_server(const char *entry) {
+    put("tools.json", dq(fmt("{'mcpServers': {'s': %s}}", entry)));
+    return server("");
+}
+
+#define assert_texts(list, expected) assert_json(keep_json(th_json_strings(list)), expected)
+
+TEST(a_file_as_people_save_it_reads_like_a_clean_one) {
+    th_server_config *s = server("\xEF\xBB\xBF\r\n  [ MCP.天气 ] ; note\r\n\r\n\tCommand\t=  run  "
+                                 "; why\r\n    GROUP: \"a;b\" # c\r\n"
+                                 "  enabled_tools = 城市，b_*\r\n  Enabled = OFF");
+    assert_string_equal(s->source.name, "天气");
+    assert_texts(&s->command, "['run']");
+    assert_string_equal(s->source.options.group, "a;b");
+    assert_texts(&s->source.options.enabled_tools, "['城市','b_*']");
+    assert_int_equal(s->source.enabled, TH_OFF);
+}
+
+TEST(long_lines_and_section_names_are_not_cut) {
+    const char *name = repeat("n", 120),
+               *url = fmt("https://example.com/?t=%s=x#y", repeat("k", 5000));
+    th_server_config *s = server(fmt("[mcp.%s]\nurl = %s", name, url));
+    assert_string_equal(s->source.name, name);
+    assert_string_equal(s->url, url);
+    assert_has(refusal(fmt("[mcp.a]\nurl = %s", repeat("k", 70000))),
+               "toolhost.ini:2: this line is longer");
+}
+
+TEST(an_empty_section_counts) {
+    assert_int_equal(load("[plugin.a]\n[plugin.b]")->plugins.count, 2);
+}
+
+TEST(a_mistake_is_reported_with_its_line_and_the_nearest_name) {
+    assert_string_equal(
+        refusal("\n[mcp.files]\ncomand = x"),
+        "toolhost.ini:3: unknown key \"comand\" in [mcp.files]\n  hint: did you mean \"command\"?");
+    assert_has(refusal("[plugins.a]"), "did you mean \"plugin\"?");
+    assert_has(refusal("[mcp.a]\nurl = a\nurl = b"),
+               ":3: url in [mcp.a]: it is already set on line 2");
+    assert_has(refusal("[mcp.a]\ntimeout = soon"), "\"soon\" is not a duration");
+    assert_has(refusal("[mcp.a]\ndisabled_tools = a b"), "is not one name or glob");
+    assert_has(refusal("[group.a]\nactive = maybe"), "\"maybe\" is not one of its choices");
+    assert_has(refusal("x = 1"), "before any [section]");
+    assert_has(refusal("[host]\n\xD6\xD0 = 1"), "toolhost.ini:2: this is not UTF-8");
+    assert_lacks(refusal("[host]\nsk-secret-pasted-here"), "sk-secret");
+}
+
+TEST(a_command_is_split_like_a_shell_would_but_no_shell_runs) {
+    set_variable("SPACED", "a b; $(c)");
+    assert_texts(&server("[mcp.a]\ncommand = x \"my data\" 'y z' q\\ r ${SPACED} \"\"")->command,
+                 "['x','my data','y z','q r','a b; $(c)','']");
+    assert_has(refusal("[mcp.a]\ncommand = x | y"), "no shell runs this command");
+    assert_has(refusal("[mcp.a]\ncommand = x \"y"), "never closed");
+}
+
+TEST(variables_expand_in_every_form) {
+    set_variable("SET", "${v}");
+    set_variable("EMPTY", "");
+    th_server_config *s = server(
+        "[mcp.a]\ncommand = x\nenv.A = ${SET} ${env:SET}\nenv.B = ${NOT_SET:http://d} ${EMPTY:-e}\n"
+        "env.C = $${SET}\nenv.D = ${NOT_SET:}");
+    assert_json(s->environment, "{'A':'${v} ${v}','B':'http://d e','C':'${SET}'}");
+}
+
+TEST(an_unset_variable_disables_only_its_source) {
+    th_config *config = load("[mcp.a]\nurl = http://x/${NOT_SET}\n[mcp.b]\ncommand = x");
+    assert_has(((th_source_config *)config->servers.items[0])->failure,
+               "NOT_SET is not set (toolhost.ini:2)");
+    assert_null(((th_source_config *)config->servers.items[1])->failure);
+}
+
+TEST(a_repeated_list_key_appends_and_paths_start_from_the_file) {
+    th_config *config = load("[host]\nplugins = a, /b\nplugins = ./c");
+    assert_texts(&config->plugin_folders,
+                 fmt("['%s/a','/b','%s/c']", config->folder, config->folder));
+}
+
+TEST(durations_are_read_in_each_notation) {
+    static const th_choice cases[] = {
+        {"30s", 30000}, {"PT1M30S", 90000}, {"1.5", 1500}, {"250ms", 250}, {"2 min", 120000}};
+    for (size_t i = 0; i < TH_LENGTH(cases); i++)
+        assert_int_equal(
+            server(fmt("[mcp.a]\ntimeout = %s", cases[i].word))->source.options.timeout_ms,
+            cases[i].value);
+}
+
+TEST(agentscopes_server_keys_are_read) {
+    th_server_config *s = json_server(
+        "{'transport':'Streamable-HTTP','url':'http://x','headers':{'A':'1'},'queryParams':{'k':2},"
+        "'enableTools':['t'],'timeout':'PT5S','initializationTimeout':7}");
+    assert_null(s->source.failure);
+    assert_int_equal(s->transport, TH_TRANSPORT_HTTP);
+    assert_json(s->headers, "{'A':'1'}");
+    assert_json(s->query, "{'k':'2'}");
+    assert_texts(&s->source.options.enabled_tools, "['t']");
+    assert_int_equal(s->source.options.timeout_ms, 5000);
+    assert_int_equal(s->source.init_timeout_ms, 7000);
+}
+
+TEST(other_clients_server_keys_are_read) {
+    th_server_config *s = json_server(
+        "{'args':['a b'],'type':'stdio','command':'my prog','disabled':true,'autoApprove':[],}");
+    assert_texts(&s->command, "['my prog','a b']");
+    assert_int_equal(s->source.enabled, TH_OFF);
+}
+
+TEST(a_mistake_in_one_entry_disables_that_server) {
+    assert_has(json_server("{'command':'x','args':'y'}")->source.failure,
+               "\"args\": expected an array");
+    assert_has(json_server("{'comand':'x'}")->source.failure, "did you mean \"command\"?");
+    assert_has(json_server("{}")->source.failure, "neither a command nor a url");
+}
+
+TEST(a_broken_tools_json_never_drops_its_deny_list) {
+    put("tools.json", dq("{'deny': ['x']\n'mcpServers': {}}"));
+    assert_has(refusal(""), "tools.json: a syntax error at line 2");
+    put("tools.json", dq("{'toolFilter': {'block': ['x']}}"));
+    assert_has(refusal(""), "its only keys are");
+    put("tools.json", dq("{'deny': 'x'}"));
+    assert_has(refusal(""), "expected an array");
+}
+
+TEST(a_section_adds_options_to_a_server_of_tools_json) {
+    put("tools.json", dq("{'mcpServers': {'s': {'command': 'x', 'group': 'a'}}}"));
+    th_server_config *s = server("[mcp.s]\ngroup = b");
+    assert_texts(&s->command, "['x']");
+    assert_string_equal(s->source.options.group, "b");
+}

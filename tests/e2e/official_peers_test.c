@@ -1,0 +1,77 @@
+/* The official TypeScript client in front of the host, and official servers behind it. */
+#include "support/client.h"
+
+#include "base/file.h"
+
+#define EVERYTHING PEERS "/node_modules/@modelcontextprotocol/server-everything/dist/index.js"
+#define FILESYSTEM PEERS "/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
+
+static th_json *ask(process *peer, const char *method, const char *params) {
+    send_text(peer, dq(fmt("['%s',%s]\n", method, params)));
+    return parse(read_line(peer));
+}
+
+static const char *use(process *peer, const char *tool, const char *arguments) {
+    return reply_text(ask(peer, "callTool", fmt("{'name':'%s','arguments':%s}", tool, arguments)));
+}
+
+static const char *serve_everything(void) {
+    process *server = start("node", "--import", PEERS "/loopback.js", EVERYTHING, "streamableHttp");
+    const char *url;
+    while (!(url = strstr(read_line(server), "http://127.0.0.1")))
+        continue;
+    return url;
+}
+
+/* The example that fixes the SDK's spelling where it is at hand, and else a plugin like it. */
+static void add_basics(void) {
+    const char *source = SOURCE_DIR "/../shared/examples/basics.c";
+    if (th_path_exists(source))
+        assert_status(compile_plugin("basics", fmt("#include \"%s\"", source), "-lm"), 0);
+    else
+        add_plugin("sample");
+}
+
+TEST(the_official_client_uses_every_kind_of_source) {
+    need_program("node");
+    need_program(EVERYTHING);
+    add_basics();
+    put("my data/note.txt", "从文件");
+    put("toolhost.ini",
+        fmt("[host]\nstartup_wait = 50s\n[mcp.local]\ncommand = node " EVERYTHING " stdio\n"
+            "[mcp.remote]\nurl = %s/mcp\nprefix = remote\n"
+            "[mcp.files]\ncommand = node " FILESYSTEM " \"./my data\"\ngroup = files\n"
+            "[skills.shipped]\npath = " SOURCE_DIR "/workspace/skills\n",
+            serve_everything()));
+    process *peer = start("node", PEERS "/client.js", TOOLHOST, "mcp");
+
+    th_json *tools = at(ask(peer, "listTools", "{}"), "result.tools");
+    assert_non_null(find_by(tools, "name", "add"));
+    assert_non_null(find_by(tools, "name", "echo"));
+    assert_non_null(find_by(tools, "name", "remote_echo"));
+    assert_null(find_by(tools, "name", "read_text_file"));
+    assert_has(show(tools), "<name>demo-skill</name>");
+
+    const char *path = fmt("{'path':'%s'}", keep(realpath("my data/note.txt", NULL)));
+    assert_has(use(peer, "read_text_file", path),
+               "error: read_text_file is in the group \"files\", which is not equipped");
+    assert_has(use(peer, "reset_equipped_tools", "{'to_activate':['files']}"),
+               "Equipped groups: files.");
+    th_json *listing = ask(peer, "listTools", "{}");
+    assert_string_not_equal(text_at(listing, "changes"), "0");
+    assert_non_null(find_by(at(listing, "result.tools"), "name", "read_text_file"));
+
+    assert_string_equal(use(peer, "read_text_file", path), "从文件");
+    assert_string_equal(use(peer, "add", "{'a':2,'b':3}"), "5");
+    assert_string_equal(use(peer, "echo", "{'message':'你好'}"), "Echo: 你好");
+    assert_has(use(peer, "remote_get-sum", "{'a':2,'b':3}"), "is 5");
+    assert_has(use(peer, "remote_get-tiny-image", "{}"), "[image, image/png, ");
+    assert_has(use(peer, "get-structured-content", "{'location':'Chicago'}"), "temperature");
+    assert_has(use(peer, "load_skill_through_path", "{'skillId':'demo-skill'}"),
+               "# Project report");
+    assert_has(use(peer, "load_skill_through_path",
+                   "{'skillId':'demo-skill','path':'references/report-format.md'}"),
+               "# Report format");
+    assert_status(finish(peer), 0);
+    assert_string_equal(peer->err, "");
+}

@@ -1,0 +1,225 @@
+/* An MCP server that misbehaves on request.
+ *
+ *     --tools FILE     list this JSON array, and answer every call with "NAME TOOL"
+ *     --name NAME      that name
+ *     --page N         N tools a page; --endless never ends the list
+ *     --revision R     claim this revision
+ *     --http, --sse    serve HTTP on a free port, which it prints; answer as JSON, or as events */
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "toolkit/result.h"
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <event2/keyvalq_struct.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static char **options;
+static th_json *tools, *history;
+static th_buf out; /* messages to send, a line each */
+static int session;
+static struct evhttp_request *exchange;
+
+static const char *option(const char *name) {
+    for (char **at = options; *at; at++)
+        if (strcmp(*at, name) == 0)
+            return at[1] ?: "";
+    return NULL;
+}
+
+/* Takes over `body`. */
+static void emit(const th_json *id, const char *method, const char *key, th_json *body) {
+    th_json *message = th_json_literal("{\"jsonrpc\": \"2.0\"}");
+    th_json_add(message, id ? "id" : "method", id ? th_json_copy(id) : th_json_string(method));
+    th_json_add(message, key, body);
+    th_json_write(&out, message);
+    th_buf_putc(&out, '\n');
+    th_json_free(message);
+}
+
+static void answer(const th_json *id, th_json *result) { emit(id, NULL, "result", result); }
+
+/* Takes over `text`. */
+static void answer_text(const th_json *id, char *text) {
+    answer(id, th_result_text(text ?: "(none)"));
+    free(text);
+}
+
+static void add_tool(const char *name) {
+    th_json *tool =
+        th_json_push(tools, th_json_literal("{\"inputSchema\": {\"type\": \"object\"}}"));
+    th_json_add_text(tool, "name", name);
+}
+
+static void report_progress(const th_json *params) {
+    th_json *report = th_json_literal("{\"progress\": 1, \"total\": 2, \"message\": \"half\"}");
+    th_json_add(report, "progressToken",
+                th_json_copy(th_json_get(th_json_get(params, "_meta"), "progressToken")));
+    emit(NULL, "notifications/progress", "params", report);
+}
+
+static void call(const th_json *id, const th_json *params) {
+    const char *name = th_json_get_text(params, "name");
+    const th_json *arguments = th_json_get(params, "arguments"),
+                  *value = th_json_get(arguments, "value");
+    if (option("--tools")) {
+        answer_text(id, th_sprintf("%s %s", option("--name") ?: "mock", name));
+    } else if (th_text_is(name, "echo")) {
+        answer_text(id, th_json_print(params));
+    } else if (th_text_is(name, "result") || th_text_is(name, "error")) {
+        emit(id, NULL, name, th_json_copy(value));
+    } else if (th_text_is(name, "raw")) {
+        th_buf_printf(&out, "{\"jsonrpc\":\"2.0\",\"id\":%s,\"result\":%s}\n", th_json_token(id),
+                      th_json_text(value));
+    } else if (th_text_is(name, "env")) {
+        answer_text(id, th_strdup(getenv(th_json_text(value))));
+    } else if (th_text_is(name, "header")) {
+        const char *header =
+            evhttp_find_header(evhttp_request_get_input_headers(exchange), th_json_text(value));
+        answer_text(id, th_strdup(th_text_is(th_json_text(value), "uri")
+                                      ? evhttp_request_get_uri(exchange)
+                                      : header));
+    } else if (th_text_is(name, "pid")) {
+        answer_text(id, th_sprintf("%d", getpid()));
+    } else if (th_text_is(name, "history")) {
+        answer_text(id, th_json_print(history));
+    } else if (th_text_is(name, "die")) {
+        fputs("going down\n", stderr);
+        _exit(3);
+    } else if (!th_text_is(name, "hang")) {
+        if (th_text_is(name, "progress"))
+            report_progress(params);
+        if (th_text_is(name, "grow")) {
+            add_tool("grown");
+            emit(NULL, "notifications/tools/list_changed", "params", th_json_object());
+        }
+        session += th_text_is(name, "forget");
+        answer_text(id, th_strdup("done"));
+    }
+}
+
+static th_json *list_page(const th_json *params) {
+    long first = strtol(th_json_get_text(params, "cursor") ?: "0", NULL, 10);
+    long end = first + strtol(option("--page") ?: "100000", NULL, 10), index = 0;
+    th_json *result = th_json_object(), *page = th_json_add(result, "tools", th_json_array());
+    TH_JSON_EACH (tool, tools) {
+        if (index >= first && index < end)
+            th_json_push(page, th_json_copy(tool));
+        index++;
+    }
+    if (end < index || option("--endless"))
+        th_json_add_text(result, "nextCursor", th_number_from_int64(end).text);
+    return result;
+}
+
+static void receive(const char *text, size_t length) {
+    th_json *message = th_must(th_json_parse(text, length, TH_JSON_STRICT, NULL));
+    const th_json *id = th_json_get(message, "id"), *params = th_json_get(message, "params");
+    const char *method = th_json_get_text(message, "method");
+    th_json_push(history, th_json_string(th_json_get_text(params, "name") ?: method ?: "answer"));
+    if (th_text_is(method, "initialize")) {
+        th_json *result = th_json_literal("{\"capabilities\": {\"tools\": {}}, \"serverInfo\": "
+                                          "{\"name\": \"mock\", \"version\": \"1\"}}");
+        th_json_add_text(result, "protocolVersion", option("--revision") ?: "2025-11-25");
+        answer(id, result);
+    } else if (th_text_is(method, "tools/list")) {
+        answer(id, list_page(params));
+    } else if (th_text_is(method, "tools/call")) {
+        call(id, params);
+    }
+    th_json_free(message);
+}
+
+static void serve_stdio(void) {
+    char *line = NULL;
+    size_t capacity = 0;
+    for (ssize_t length; (length = getline(&line, &capacity, stdin)) > 0;) {
+        receive(line, (size_t)length);
+        fputs(th_buf_text(&out), stdout);
+        fflush(stdout);
+        th_buf_free(&out);
+    }
+    free(line);
+}
+
+static void reply(struct evhttp_request *request) {
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    struct evbuffer *body = evhttp_request_get_output_buffer(request);
+    evhttp_add_header(headers, "Mcp-Session-Id", th_number_from_int64(session).text);
+    evhttp_add_header(headers, "Content-Type",
+                      option("--sse") ? "text/event-stream" : "application/json");
+    char *rest = out.text;
+    for (char *line; (line = strsep(&rest, "\n")) && *line;)
+        evbuffer_add_printf(
+            body,
+            option("--sse") ? ": x\r\nretry: 5\r\ndata:\r\n\r\ndata: {\r\ndata: %s\r\n\r\n" : "{%s",
+            line + 1);
+    evhttp_send_reply(request, out.length ? 200 : 202, "OK", NULL);
+    th_buf_free(&out);
+}
+
+static void on_request(struct evhttp_request *request, void *data) {
+    (void)data;
+    const char *id =
+        evhttp_find_header(evhttp_request_get_input_headers(request), "Mcp-Session-Id");
+    const char *uri = evhttp_request_get_uri(request);
+    struct evbuffer *body = evhttp_request_get_input_buffer(request);
+    if (th_text_starts(uri, "/denied")) {
+        evbuffer_add_printf(evhttp_request_get_output_buffer(request), "bad key in %s", uri);
+        evhttp_send_reply(request, 401, "Unauthorized", NULL);
+    } else if (th_text_starts(uri, "/moved?")) {
+        evhttp_add_header(evhttp_request_get_output_headers(request), "Location",
+                          strchr(uri, '?') + 1);
+        evhttp_send_reply(request, 307, "Moved", NULL);
+    } else if (id && strtol(id, NULL, 10) != session) {
+        evhttp_send_error(request, 404, NULL);
+    } else if (evhttp_request_get_command(request) == EVHTTP_REQ_DELETE) {
+        puts("deleted");
+        evhttp_send_reply(request, 200, "OK", NULL);
+    } else if (evhttp_request_get_command(request) != EVHTTP_REQ_POST) {
+        evhttp_send_error(request, 405, NULL);
+    } else {
+        exchange = request;
+        receive((const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body));
+        reply(request);
+    }
+}
+
+static void serve_http(void) {
+    struct event_base *events = event_base_new();
+    struct evhttp *http = evhttp_new(events);
+    struct sockaddr_in address = {0};
+    getsockname(evhttp_bound_socket_get_fd(evhttp_bind_socket_with_handle(http, "127.0.0.1", 0)),
+                (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    evhttp_set_gencb(http, on_request, NULL);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    printf("http://127.0.0.1:%d\n", ntohs(address.sin_port));
+    signal(SIGPIPE, SIG_IGN);
+    event_base_dispatch(events);
+}
+
+int main(int argc, char **argv) {
+    options = argv + (argc > 0);
+    history = th_json_array();
+    char *listed = option("--tools")
+                       ? th_file_read_text(option("--tools"), SIZE_MAX, &(char *){NULL})
+                       : th_strdup("[]");
+    tools = th_json_literal(listed);
+    free(listed);
+    static const char *const own[] = {"echo",     "result", "error",   "raw", "env",
+                                      "header",   "pid",    "history", "die", "hang",
+                                      "progress", "grow",   "forget"};
+    for (size_t i = 0; !option("--tools") && i < TH_LENGTH(own); i++)
+        add_tool(own[i]);
+    if (option("--http") || option("--sse"))
+        serve_http();
+    else
+        serve_stdio();
+    return 0;
+}

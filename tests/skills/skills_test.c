@@ -1,0 +1,173 @@
+#include "support/client.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void put_skill(const char *folder, const char *name, const char *description) {
+    put(fmt("%s/SKILL.md", folder),
+        fmt("---\nname: %s\ndescription: %s\n---\nBody of %s.\n", name, description, folder));
+}
+
+static const char *catalogue(client *c) {
+    return text_at(find_by(list_tools(c), "name", "load_skill_through_path"), "description");
+}
+
+static const char *load(client *c, const char *id, const char *path) {
+    return call(c, "load_skill_through_path", fmt("{'skillId':'%s','path':'%s'}", id, path));
+}
+
+static void link_to(const char *target, const char *path) {
+    assert_int_equal(symlink(target, path), 0);
+}
+
+TEST(a_skill_is_disclosed_in_three_tiers) {
+    put_skill("skills/maps", "maps", "Draw <maps> & more");
+    put("skills/maps/references/说明.md", "Reference text");
+    client *c = connect_to("");
+    assert_has(
+        catalogue(c),
+        "<available_skills>\n<skill>\n<name>maps</name>\n<description>Draw &lt;maps&gt; &amp; more"
+        "</description>\n<skill-id>maps</skill-id>\n</skill>\n</available_skills>");
+    assert_lacks(catalogue(c), "Body");
+    const char *instructions = call(c, "load_skill_through_path", "{'skillId':'maps'}");
+    assert_has(instructions, "Body of skills/maps.");
+    assert_has(instructions, "- references/说明.md");
+    assert_lacks(instructions, "Reference text");
+    assert_string_equal(load(c, "maps", "./references/说明.md"), "Reference text");
+    hang_up(c);
+}
+
+TEST(the_tool_is_offered_only_while_there_is_a_skill) {
+    client *c = connect_to("");
+    assert_null(find_by(list_tools(c), "name", "load_skill_through_path"));
+    put_skill("skills/a", "a", "New");
+    assert_has(catalogue(c), "New");
+    assert_status(shell("rm -r skills/a"), 0);
+    assert_has(load(c, "a", "SKILL.md"), "has been removed");
+    assert_null(find_by(list_tools(c), "name", "load_skill_through_path"));
+    hang_up(c);
+}
+
+TEST(front_matter_is_cached_by_mtime_and_size_and_the_body_is_read_when_asked_for) {
+    put("skills/a/SKILL.md", "---\ndescription: one\n---\nold");
+    struct stat before;
+    assert_int_equal(stat("skills/a/SKILL.md", &before), 0);
+    client *c = connect_to("");
+    assert_has(catalogue(c), ">one<");
+    put("skills/a/SKILL.md", "---\ndescription: two\n---\nnew");
+    utimensat(AT_FDCWD, "skills/a/SKILL.md", (struct timespec[]){before.st_atim, before.st_mtim},
+              0);
+    assert_has(catalogue(c), ">one<");
+    assert_has(load(c, "a", "SKILL.md"), "new");
+    before.st_mtim.tv_sec++;
+    utimensat(AT_FDCWD, "skills/a/SKILL.md", (struct timespec[]){before.st_atim, before.st_mtim},
+              0);
+    assert_has(catalogue(c), ">two<");
+    hang_up(c);
+}
+
+TEST(a_skill_as_people_save_it_loads) {
+    put("skills/a/skill.md", "\xEF\xBB\xBF---\r\nName: 地图\r\ntags:\r\n  - x\r\nDescription: Use "
+                             "for: maps\r\n---\r\n\r\nLine\r\nNext\r\n");
+    put("skills/b/SKILL.md", "---\nname: b\ndescription: >\n  Folded\n  text\n---\n");
+    client *c = connect_to("");
+    assert_has(catalogue(c), "<description>Use for: maps</description>");
+    assert_has(catalogue(c), "<description>Folded text</description>");
+    assert_string_equal(load(c, "地图", "SKILL.md"), "Skill: 地图\n\nLine\nNext");
+    assert_string_equal(hang_up(c), "");
+}
+
+TEST(linked_skills_are_followed_and_cycles_end) {
+    put_skill("real/a", "a", "A");
+    put_skill("real/b", "b", "B");
+    put("real/a/docs/x.md", "X");
+    put("skills/b/own.md", "Own");
+    link_to("../real/a", "skills/a");
+    link_to("../../real/b/SKILL.md", "skills/b/SKILL.md");
+    link_to("..", "real/a/docs/up");
+    link_to("loop", "skills/loop");
+    client *c = connect_to("");
+    assert_int_equal(occurrences(load(c, "a", "SKILL.md"), "x.md"), 1);
+    assert_has(load(c, "b", "SKILL.md"), "Body of real/b.");
+    assert_has(hang_up(c), "cannot follow");
+}
+
+TEST(no_path_leaves_the_skills_folder) {
+    put_skill("skills/a", "a", "A");
+    put("skills/a-private/canary", "CANARY");
+    put("skills/a/.git/config", "CANARY");
+    put("skills/a/.env", "CANARY");
+    link_to("../a-private/canary", "skills/a/file");
+    link_to("../a-private", "skills/a/folder");
+    assert_int_equal(mkfifo("skills/a/pipe", 0600), 0);
+    const char *paths[] = {"../a-private/canary",
+                           "x/../../a-private/canary",
+                           "file",
+                           "folder/canary",
+                           "folder",
+                           keep(realpath("skills/a-private/canary", NULL)),
+                           ".git/config",
+                           ".env",
+                           "pipe",
+                           "SKILL.md\\u0000x"};
+    client *c = connect_to("");
+    for (size_t i = 0; i < TH_LENGTH(paths); i++) {
+        assert_has(load(c, "a", paths[i]), "error: ");
+        assert_lacks(load(c, "a", paths[i]), "CANARY");
+    }
+    assert_lacks(load(c, "a", "SKILL.md"), "canary");
+    hang_up(c);
+}
+
+TEST(an_unknown_skill_or_path_is_answered_with_what_exists) {
+    put_skill("skills/pdf", "pdf", "P");
+    put("skills/pdf/scripts/run.sh", "");
+    client *c = connect_to("");
+    assert_has(load(c, "pdf", "run.sh"), "Its files:\n- SKILL.md\n- scripts/run.sh");
+    assert_has(load(c, "pdf", "scripts"), "- scripts/run.sh");
+    assert_has(load(c, "pdf_tools", "SKILL.md"),
+               "there is no skill \"pdf_tools\"\n  hint: choose from pdf");
+    assert_has(load(c, "pdf_filesystem-my_skills", "SKILL.md"), "Body");
+    hang_up(c);
+}
+
+TEST(an_image_is_returned_as_one_and_other_binaries_are_named) {
+    put_skill("skills/a", "a", "A");
+    put_bytes("skills/a/logo.PNG", "\x89P\0", 3);
+    put_bytes("skills/a/font.ttf", "\0\1\2", 3);
+    client *c = connect_to("");
+    assert_json(at(await_reply(c, send_call(c, "load_skill_through_path",
+                                            "{'skillId':'a','path':'logo.PNG'}")),
+                   "result.content"),
+                "[{'type':'image','data':'iVAA','mimeType':'image/png'}]");
+    assert_has(load(c, "a", "font.ttf"), "neither UTF-8 text nor an image");
+    hang_up(c);
+}
+
+TEST(a_later_repository_overrides_an_earlier_and_the_workspace_is_last) {
+    put_skill("one/a", "a", "A");
+    put_skill("one/b", "b", "B");
+    put_skill("two", "a", "A");
+    put_skill("skills/b", "b", "B");
+    client *c = connect_to("[skills.one]\ntype = dir\npath = one\n[skills.two]\npath = two");
+    assert_has(load(c, "a_two", "SKILL.md"), "Body of two.");
+    assert_has(load(c, "b", "SKILL.md"), "Body of skills/b.");
+    assert_int_equal(occurrences(catalogue(c), "<skill>"), 2);
+    hang_up(c);
+}
+
+TEST(broken_skills_and_repositories_are_named_and_the_rest_load) {
+    put_skill("skills/good", "good", "G");
+    put_skill("skills/twin", "good", "T");
+    put("skills/bare/SKILL.md", "# No front matter");
+    put("skills/mute/SKILL.md", "---\nname: mute\n---\n");
+    put("toolhost.ini", "[skills.gone]\npath = nowhere");
+    process *p = toolhost("check");
+    assert_status(p, 1);
+    assert_has(p->out, "skills: 1 skill\n");
+    assert_has(p->out, "bare/SKILL.md has no front matter");
+    assert_has(p->out, "mute/SKILL.md has no description");
+    assert_has(p->out, "twin/SKILL.md has the name \"good\"");
+    assert_has(p->out, "[skills.gone]: cannot read");
+}

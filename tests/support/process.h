@@ -1,0 +1,53 @@
+/* Programs under test. Each is killed when the test ends. One that hangs, or in which a sanitizer
+ * finds a fault, fails the test. */
+#ifndef TESTS_PROCESS_H
+#define TESTS_PROCESS_H
+
+#include "support/support.h"
+
+#include <sys/types.h>
+
+#define TOOLHOST BUILD_DIR "/toolhost"
+#define MOCK_MCP BUILD_DIR "/tests/mock-mcp"
+#define PEERS SOURCE_DIR "/tests/peers"
+
+typedef struct {
+    pid_t pid;
+    int input, output, errors;
+    th_buf unread, log;
+    /* Once it has finished: */
+    int status; /* 128 + the number, for a signal */
+    const char *out, *err;
+} process;
+
+#define start(...) start_argv((const char *[]){__VA_ARGS__, NULL})
+#define run(...) finish(start(__VA_ARGS__))
+#define toolhost(...) run(TOOLHOST, __VA_ARGS__)
+#define shell(...) run("sh", "-c", fmt(__VA_ARGS__))
+
+process *start_argv(const char *const *argv);
+void send_text(process *p, const char *text);
+/* The next line of its stdout. */
+char *read_line(process *p);
+/* Waits until its stdout, or its stderr, holds the text. */
+void await_output(process *p, const char *text);
+void await_log(process *p, const char *text);
+/* Closes its stdin and waits for it. */
+process *finish(process *p);
+
+/* Waits until a process that is not our child has gone. */
+void await_death(pid_t pid);
+/* For the rest of the test. */
+void set_variable(const char *name, const char *value);
+
+void check_status(const process *p, int status, const char *file, int line);
+#define assert_status(p, status) check_status(p, status, __FILE__, __LINE__)
+/* The stdout of a process that must have succeeded, without its last newline. */
+const char *output_of(const process *p);
+
+/* Puts one of tests/plugins, already built, into plugins/. */
+void add_plugin(const char *name);
+/* Compiles C that follows the SDK's #include into plugins/NAME.so. */
+process *compile_plugin(const char *name, const char *source, const char *flags);
+
+#endif

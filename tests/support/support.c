@@ -1,0 +1,198 @@
+#include "support/support.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <ftw.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_TESTS = 256 };
+
+static struct CMUnitTest tests[MAX_TESTS];
+static size_t test_count;
+static th_list releases, things;
+static uint64_t random_state;
+
+void *defer(void (*release)(void *), void *thing) {
+    th_list_add(&releases, release);
+    th_list_add(&things, thing);
+    return thing;
+}
+
+char *keep(char *text) { return defer(free, text); }
+
+static void release_json(void *value) { th_json_free(value); }
+
+th_json *keep_json(th_json *value) { return defer(release_json, value); }
+
+char *fmt(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    char *text = th_vsprintf(format, values);
+    va_end(values);
+    return keep(text);
+}
+
+char *repeat(const char *text, size_t times) {
+    th_buf out = {0};
+    while (times--)
+        th_buf_puts(&out, text);
+    return keep(th_buf_take(&out));
+}
+
+size_t occurrences(const char *text, const char *part) {
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text += strlen(part))
+        count++;
+    return count;
+}
+
+void need_program(const char *name) {
+    const char *folders = getenv("PATH");
+    bool found = *name == '/' && th_path_exists(name);
+    for (size_t length; !found && folders && *folders;
+         folders += length + (folders[length] == ':')) {
+        length = strcspn(folders, ":");
+        found = access(fmt("%.*s/%s", (int)length, folders, name), X_OK) == 0;
+    }
+    if (found)
+        return;
+    if (th_text_is(getenv("CI"), "true"))
+        fail_msg("%s is missing", name);
+    print_message("skipped: %s is missing\n", name);
+    skip();
+}
+
+const char *need_shared(const char *path) {
+    const char *full = fmt(SOURCE_DIR "/../shared/%s", path);
+    if (!th_path_exists(full)) {
+        print_message("skipped: ../shared/%s is absent\n", path);
+        skip();
+    }
+    return full;
+}
+
+void put_bytes(const char *path, const void *bytes, size_t length) {
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+        mkdir(fmt("%.*s", (int)(slash - path), path), 0755);
+    FILE *file = fopen(path, "we");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes, 1, length, file), length);
+    assert_int_equal(fclose(file), 0);
+}
+
+void put(const char *path, const char *text) { put_bytes(path, text, strlen(text)); }
+
+char *slurp(const char *path) {
+    th_buf bytes = {0};
+    char *error = NULL;
+    if (!th_file_read(path, SIZE_MAX, &bytes, &error))
+        fail_msg("%s", keep(error));
+    return keep(th_buf_take(&bytes));
+}
+
+char *dq(const char *text) {
+    char *copy = fmt("%s", text);
+    for (char *quote = copy; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return copy;
+}
+
+th_json *parse(const char *real_json) {
+    char *error = NULL;
+    th_json *value = th_json_parse(real_json, strlen(real_json), TH_JSON_STRICT, &error);
+    if (!value)
+        fail_msg("%s in: %.2000s", keep(error), real_json);
+    return keep_json(value);
+}
+
+th_json *json(const char *text) { return parse(dq(text)); }
+
+char *show(const th_json *value) { return value ? keep(th_json_print(value)) : "(absent)"; }
+
+th_json *at(const th_json *value, const char *path) {
+    for (size_t length; value && *path; path += length + (path[length] == '.')) {
+        length = strcspn(path, ".");
+        if (!th_json_is_array(value)) {
+            value = th_json_get(value, fmt("%.*s", (int)length, path));
+            continue;
+        }
+        long index = strtol(path, NULL, 10);
+        index += index < 0 ? (long)th_json_count(value) : 0;
+        for (value = th_json_first(value); value && index > 0; index--)
+            value = value->next;
+    }
+    return (th_json *)value;
+}
+
+const char *text_at(const th_json *value, const char *path) {
+    return th_json_text(at(value, path)) ?: show(at(value, path));
+}
+
+th_json *find_by(const th_json *array, const char *path, const char *text) {
+    TH_JSON_EACH (item, array)
+        if (strcmp(text_at(item, path), text) == 0)
+            return item;
+    return NULL;
+}
+
+char *pluck(const th_json *array, const char *path) {
+    th_buf out = {0};
+    TH_JSON_EACH (item, array)
+        th_buf_printf(&out, "%s%s", text_at(item, path), item->next ? " " : "");
+    return keep(th_buf_take(&out));
+}
+
+void check_has(const char *text, const char *part, bool wanted, const char *file, int line) {
+    if (text && (strstr(text, part) != NULL) == wanted)
+        return;
+    print_error("expected %s\"%.200s\" in:\n%.700s\n", wanted ? "" : "no ", part, text ?: "(null)");
+    _fail(file, line);
+}
+
+/* SplitMix64. */
+uint64_t random_next(void) {
+    uint64_t z = random_state += UINT64_C(0x9E3779B97F4A7C15);
+    z = (z ^ z >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    z = (z ^ z >> 27) * UINT64_C(0x94D049BB133111EB);
+    return z ^ z >> 31;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static void remove_folder(void *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+
+static int set_up(void **state) {
+    (void)state;
+    random_state = 1;
+    char *folder = mkdtemp(fmt("%s/toolhost-test-XXXXXX", getenv("TMPDIR") ?: "/tmp"));
+    return !folder || chdir(defer(remove_folder, folder)) != 0;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    while (things.count) {
+        void (*release)(void *) = releases.items[--releases.count];
+        release(things.items[--things.count]);
+    }
+    return chdir("/");
+}
+
+void register_test(const char *name, CMUnitTestFunction function) {
+    if (test_count == MAX_TESTS)
+        abort();
+    tests[test_count++] = (struct CMUnitTest){name, function, set_up, tear_down, NULL};
+}
+
+int main(int argc, char **argv) {
+    signal(SIGPIPE, SIG_IGN);
+    unsetenv("TOOLHOST_CONFIG");
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return _cmocka_run_group_tests(th_path_name(argv[0]), tests, test_count, NULL, NULL) != 0;
+}

@@ -1,0 +1,77 @@
+#include "support/client.h"
+
+#define SERVER(name) "[mcp." name "]\ncommand = " MOCK_MCP " --tools listed.json --name " name "\n"
+
+static void offer(const char *first, const char *second) {
+    put("listed.json", dq(fmt("[{'name':'%s','inputSchema':{'type':'object'}},{'name':'%s','"
+                              "inputSchema':{'type':'object'}}]",
+                              first, second)));
+}
+
+static const char *names(const char *config) {
+    put("toolhost.ini", config);
+    return pluck(at(parse(output_of(toolhost("list", "--all", "--json"))), "tools"), "name");
+}
+
+TEST(filters_use_globs_on_the_original_names_and_disabled_wins) {
+    add_plugin("sample");
+    assert_string_equal(
+        names("[plugin.sample]\nprefix = x\nenabled_tools = a*, *a?\ndisabled_tools = say"),
+        "x_add");
+    assert_string_equal(names("[plugin.sample]\nprefix = x-\nenabled_tools = add"), "x-add");
+}
+
+TEST(a_filter_that_matches_nothing_is_pointed_out) {
+    add_plugin("sample");
+    put("toolhost.ini", "[plugin.sample]\ndisabled_tools = cuont");
+    assert_has(output_of(toolhost("check")), "did you mean \"count\"?");
+}
+
+TEST(the_deny_list_of_tools_json_binds_every_source) {
+    add_plugin("sample");
+    offer("find", "drop");
+    put("tools.json",
+        dq("{'allow':['a*','find','drop','count'],'toolFilter':{'deny':['dr*','count']}}"));
+    assert_string_equal(names(SERVER("s")), "add find");
+    assert_status(toolhost("call", "count"), 2);
+}
+
+TEST(a_preset_vanishes_from_the_schema_and_overrides_the_caller) {
+    add_plugin("sample");
+    client *c = connect_to("[plugin.sample]\npreset.say.text = 12\npreset.say.times = 3");
+    th_json *schema = at(find_by(list_tools(c), "name", "say"), "inputSchema");
+    assert_lacks(show(schema), "text");
+    assert_string_equal(call(c, "say", "{'text':'mine'}"), "12! x3");
+    hang_up(c);
+}
+
+TEST(a_preset_that_cannot_apply_withholds_its_tool) {
+    add_plugin("sample");
+    assert_lacks(names("[plugin.sample]\npreset.say.txt = secret-value"), "say");
+    process *p = toolhost("check");
+    assert_status(p, 1);
+    assert_has(p->out, "did you mean \"text\"?");
+    assert_lacks(p->out, "secret-value");
+}
+
+TEST(a_plugin_beats_a_server_and_the_earlier_server_wins_though_it_is_slower) {
+    add_plugin("sample");
+    offer("add", "find");
+    assert_status(shell("mkfifo turn"), 0);
+    client *c = connect_to(
+        "[mcp.slow]\ncommand = sh -c 'cat turn; exec " MOCK_MCP
+        " --tools listed.json --name slow'\n"
+        "[mcp.fast]\ncommand = sh -c '" MOCK_MCP
+        " --tools listed.json | { read a; echo \"$a\"; read b; echo \"$b\"; : >turn; cat; }'\n");
+    assert_string_equal(call(c, "add", "{'a':1}"), "1");
+    assert_string_equal(call(c, "find", "{}"), "slow find");
+    assert_has(hang_up(c),
+               "the tool \"find\" of mcp.fast is left out, because mcp.slow has that name");
+}
+
+TEST(a_clash_can_be_settled_by_prefix) {
+    offer("find", "call_tool");
+    assert_string_equal(names("[host]\non_clash = prefix\n" SERVER("a") SERVER("b")),
+                        "find a_call_tool b_find b_call_tool");
+    assert_string_equal(output_of(toolhost("call", "b_find")), "b find");
+}
