@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <pthread.h>
 #include <string.h>
+#include <strings.h>
 #include <wchar.h>
 
 enum { MAX_COMPARED_LENGTH = 128 };
@@ -66,12 +67,12 @@ size_t th_text_line_at(const char *text, size_t offset) {
 }
 
 bool th_text_matches(const char *glob, const char *text) {
-    if (strcmp(glob, text) == 0)
+    if (strcasecmp(glob, text) == 0)
         return true;
     if (!strpbrk(glob, "*?["))
         return false;
     locale_t previous = use_utf8();
-    bool matches = fnmatch(glob, text, FNM_NOESCAPE) == 0;
+    bool matches = fnmatch(glob, text, FNM_NOESCAPE | FNM_CASEFOLD) == 0;
     uselocale(previous);
     return matches;
 }

@@ -17,7 +17,7 @@ TH_NEVER_NULL char *th_text_trim(const char *text, size_t length);
 /* The line, counted from 1, that holds the byte at `offset`. */
 size_t th_text_line_at(const char *text, size_t offset);
 
-/* Matches with `*`, `?` and `[...]`, by character. */
+/* Matches with `*`, `?` and `[...]`, by character, in any letter case. */
 bool th_text_matches(const char *glob, const char *text);
 bool th_text_matches_any(const th_list *globs, const char *text);
 

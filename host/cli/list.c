@@ -63,7 +63,7 @@ static char *cost_of(const table *t, const th_list *entries) {
 static void add_section(table *t, const char *title, const char *description,
                         const th_list *entries) {
     char *cost = cost_of(t, entries);
-    th_buf_printf(&t->out, "%s%s (%s)", t->out.length ? "\n" : "", title, cost);
+    th_buf_printf(&t->out, "\n%s (%s)", title, cost);
     th_buf_puts(&t->out, description ? "\n  " : "");
     th_text_add_excerpt(&t->out, description ?: "", t->columns - 2);
     th_buf_putc(&t->out, '\n');
@@ -89,7 +89,7 @@ static void add_unequipped_groups(table *t) {
         char *cost = cost_of(t, &group->members);
         char *summary = th_sprintf("%s%s", group->scope == TH_SCOPE_EXTERNAL ? "(external) " : "",
                                    group->description);
-        th_buf_puts(&t->out, heading + !t->out.length * (*heading == '\n'));
+        th_buf_puts(&t->out, heading);
         add_row(t, group->name, cost, summary);
         heading = "";
         free(summary);
@@ -140,7 +140,7 @@ int th_command_list(th_cli *cli) {
         th_cli_print_json(cli, th_view_to_json(&t.view, all));
     } else {
         write_table(&t, th_skills_library(cli->host->skills), all);
-        th_cli_print(cli, t.out.text);
+        th_cli_print(cli, t.out.text + (*t.out.text == '\n'));
         th_buf_free(&t.out);
     }
     return TH_EXIT_DONE;

@@ -159,7 +159,7 @@ static void admit(candidate *c) {
         skip(c, c->error);
     else if (c->name)
         admit_named(c);
-    else
+    else if (c->named_by)
         report_missing(c);
     th_private_copy_remove(&c->copy);
 }

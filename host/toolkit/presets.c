@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "toolkit/arguments.h"
 
+#include <strings.h>
+
 static bool takes_any_name(const th_json *schema) {
     const th_json *others = th_json_get(schema, "additionalProperties");
     return others ? !th_json_is_false(others)
@@ -21,21 +23,32 @@ static bool refuse_parameter(const th_json *schema, const char *name, char **err
     return false;
 }
 
+/* The schema's spelling of a parameter that was typed in any letter case. */
+static const char *proper_name(const th_json *schema, const char *typed) {
+    const th_json *properties = th_json_get(schema, "properties");
+    if (th_json_is_object(properties) && !th_json_get(properties, typed))
+        TH_JSON_EACH (parameter, properties)
+            if (strcasecmp(th_json_key(parameter), typed) == 0)
+                return th_json_key(parameter);
+    return typed;
+}
+
 bool th_presets_resolve(const th_list *presets, const th_tool *tool, th_json **values,
                         char **error) {
     const th_json *schema = th_json_get(tool->definition, "inputSchema");
     TH_EACH (const th_preset, preset, presets) {
         if (!th_text_matches(preset->tool, tool->name))
             continue;
-        const th_json *parameter = th_parameter_schema(schema, preset->parameter);
+        const char *name = proper_name(schema, preset->parameter);
+        const th_json *parameter = th_parameter_schema(schema, name);
         if (!parameter && !takes_any_name(schema)) {
-            if (th_text_is(preset->tool, tool->name))
+            if (strcasecmp(preset->tool, tool->name) == 0)
                 return refuse_parameter(schema, preset->parameter, error);
             continue; /* a glob is for those of its tools that have the parameter */
         }
         *values = *values ? *values : th_json_object();
         th_json *value = th_argument_from_text(parameter, preset->value);
-        if (!th_argument_fits(parameter, th_json_set(*values, preset->parameter, value)))
+        if (!th_argument_fits(parameter, th_json_set(*values, name, value)))
             return TH_FAIL(error, "the preset for \"%s\" is not a JSON %s", preset->parameter,
                            th_json_get_text(parameter, "type") ?: "value of the right type");
     }

@@ -70,23 +70,23 @@ static bool ask_date(th_call *call, const char *zone, char *text) {
     return answered;
 }
 
-static const char *get_current_datetime(th_call *call, const char *timezone) {
+static const char *get_current_datetime(th_call *call, const char *zone) {
     char text[TEXT_SIZE] = "";
     time_t now = time(NULL);
     long offset = 0;
     struct tm parts;
-    if (!timezone || !*timezone) {
+    if (!zone || !*zone) {
         strftime(text, sizeof text, FORMAT, localtime_r(&now, &parts));
-    } else if (read_offset(timezone, &offset)) {
+    } else if (read_offset(zone, &offset)) {
         now += offset;
         strftime(text, sizeof text, FORMAT, gmtime_r(&now, &parts));
-    } else if (!is_known_zone(call, timezone)) {
+    } else if (!is_known_zone(call, zone)) {
         th_fail(
             call,
             "\"%.100s\" is not a known time zone; give one such as Asia/Shanghai, UTC or +08:00",
-            timezone);
-    } else if (!ask_date(call, timezone, text)) {
-        th_fail(call, "cannot run /bin/date for the time in %s", timezone);
+            zone);
+    } else if (!ask_date(call, zone, text)) {
+        th_fail(call, "cannot run /bin/date for the time in %s", zone);
     }
     return th_format(call, "%s", text);
 }

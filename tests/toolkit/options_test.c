@@ -16,7 +16,7 @@ static const char *names(const char *config) {
 TEST(filters_use_globs_on_the_original_names_and_disabled_wins) {
     add_plugin("sample");
     assert_string_equal(
-        names("[plugin.sample]\nprefix = x\nenabled_tools = a*, *a?\ndisabled_tools = say"),
+        names("[plugin.sample]\nprefix = x\nenabled_tools = a*, *a?\ndisabled_tools = Say"),
         "x_add");
     assert_string_equal(names("[plugin.sample]\nprefix = x-\nenabled_tools = add"), "x-add");
 }
@@ -38,7 +38,7 @@ TEST(the_deny_list_of_tools_json_binds_every_source) {
 
 TEST(a_preset_vanishes_from_the_schema_and_overrides_the_caller) {
     add_plugin("sample");
-    client *c = connect_to("[plugin.sample]\npreset.say.text = 12\npreset.say.times = 3");
+    client *c = connect_to("[plugin.sample]\npreset.say.text = 12\nPRESET.SAY.TIMES = 3");
     th_json *schema = at(find_by(list_tools(c), "name", "say"), "inputSchema");
     assert_lacks(show(schema), "text");
     assert_string_equal(call(c, "say", "{'text':'mine'}"), "12! x3");
