@@ -1,11 +1,13 @@
 #include "base/fetch.h"
 
 #include "base/buf.h"
+#include "base/error.h"
 #include "base/url.h"
 #include "base/version.h"
 
 #include <curl/curl.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/queue.h>
 
 struct th_fetch {
@@ -214,4 +216,21 @@ const char *th_fetch_redirect(const th_fetch *fetch) {
     const char *url = NULL;
     curl_easy_getinfo(fetch->easy, CURLINFO_REDIRECT_URL, &url);
     return url;
+}
+
+int64_t th_fetch_retry_after_ms(const th_fetch *fetch) {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(fetch->easy, CURLINFO_RETRY_AFTER, &seconds);
+    return seconds < 0 ? 0 : (seconds < INT32_MAX ? seconds : INT32_MAX) * 1000;
+}
+
+bool th_fetch_add_headers(th_list *lines, const th_json *headers, char **error) {
+    TH_JSON_EACH (header, headers) {
+        const char *name = th_json_key(header);
+        if (!*name || strpbrk(name, " \t\r\n:") || strpbrk(th_json_text(header), "\r\n"))
+            return TH_FAIL(
+                error, "has a header, \"%s\", with a line break in its value or a bad name", name);
+        th_list_add(lines, th_sprintf("%s: %s", name, th_json_text(header)));
+    }
+    return true;
 }

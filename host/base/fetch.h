@@ -3,7 +3,7 @@
 #ifndef TH_BASE_FETCH_H
 #define TH_BASE_FETCH_H
 
-#include "base/list.h"
+#include "base/json.h"
 #include "base/loop.h"
 
 typedef struct th_fetcher th_fetcher;
@@ -35,5 +35,10 @@ void th_fetch_cancel(th_fetch *fetch);
 long th_fetch_status(const th_fetch *fetch);
 const char *th_fetch_header(const th_fetch *fetch, const char *name);
 const char *th_fetch_redirect(const th_fetch *fetch);
+/* What Retry-After asks for, as seconds or as a date; 0 if there is none. */
+int64_t th_fetch_retry_after_ms(const th_fetch *fetch);
+
+/* Adds an object of strings as "Name: value" lines. Fails if one could pass for two. */
+bool th_fetch_add_headers(th_list *lines, const th_json *headers, char **error);
 
 #endif

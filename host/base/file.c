@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -130,6 +131,45 @@ bool th_file_read_start(const char *path, size_t most, th_buf *bytes, char **err
 
 bool th_file_read(const char *path, size_t limit, th_buf *bytes, char **error) {
     return read_file(path, limit, true, bytes, error);
+}
+
+static void sync_parent(const char *path) {
+    char *parent = th_path_folder(path);
+    int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+    free(parent);
+}
+
+bool th_folder_make(const char *folder) {
+    if (th_path_is_folder(folder))
+        return true;
+    char *parent = th_path_folder(folder);
+    bool made = th_folder_make(parent) && (mkdir(folder, S_IRWXU) == 0 || errno == EEXIST);
+    if (made)
+        sync_parent(folder);
+    free(parent);
+    return made;
+}
+
+bool th_file_replace(const char *path, const char *bytes, size_t length, char **error) {
+    char *draft = th_sprintf("%s.new", path);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    FILE *file = fd < 0 ? NULL : th_must(fdopen(fd, "w"));
+    bool ok = file && fwrite(bytes, 1, length, file) == length && fflush(file) == 0 &&
+              fsync(fileno(file)) == 0 && rename(draft, path) == 0;
+    if (ok) {
+        sync_parent(path);
+    } else {
+        th_error_set(error, "cannot write %s: %s", path, strerror(errno));
+        unlink(draft);
+    }
+    if (file)
+        fclose(file);
+    free(draft);
+    return ok;
 }
 
 bool th_file_decode(const char *path, th_buf *bytes, char **error) {

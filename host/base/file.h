@@ -25,6 +25,12 @@ bool th_file_read_start(const char *path, size_t most, th_buf *bytes, char **err
 /* Adds a whole regular file, or fails if it has more than `limit` bytes. */
 bool th_file_read(const char *path, size_t limit, th_buf *bytes, char **error);
 
+/* Makes a folder and those above it, for their owner alone. Sets errno on failure. */
+bool th_folder_make(const char *folder);
+/* Replaces a file, which only its owner may read, so that a crash leaves the old or the new one
+ * whole. Two writers of one path must not overlap. */
+bool th_file_replace(const char *path, const char *bytes, size_t length, char **error);
+
 /* Turns a file's bytes into text with no BOM and "\n" line ends, or fails if it is not UTF-8. */
 bool th_file_decode(const char *path, th_buf *bytes, char **error);
 /* Reads and decodes. Returns NULL on failure. */

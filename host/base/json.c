@@ -66,6 +66,15 @@ const char *th_json_get_text(const th_json *object, const char *key) {
 
 size_t th_json_count(const th_json *container) { return (size_t)cJSON_GetArraySize(container); }
 
+size_t th_json_depth(const th_json *value) {
+    size_t deepest = 0;
+    TH_JSON_EACH (item, value) {
+        size_t depth = 1 + th_json_depth(item);
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return deepest;
+}
+
 th_json *th_json_object(void) { return th_must(cJSON_CreateObject()); }
 
 th_json *th_json_array(void) { return th_must(cJSON_CreateArray()); }
@@ -106,12 +115,23 @@ th_json *th_json_push(th_json *array, th_json *value) {
     return value;
 }
 
-void th_json_add_text(th_json *object, const char *key, const char *text) {
-    th_json_add(object, key, th_json_string(text));
+th_json *th_json_ensure(th_json *object, const char *key, th_json *(*make)(void)) {
+    return th_json_get(object, key) ?: th_json_add(object, key, make());
 }
 
-void th_json_swap(th_json *array, th_json *item, th_json *value) {
-    cJSON_ReplaceItemViaPointer(array, item, value);
+void th_json_add_text(th_json *object, const char *key, const char *text) {
+    if (text)
+        th_json_add(object, key, th_json_string(text));
+}
+
+void th_json_rename(th_json *member, const char *key) {
+    th_replace(&member->string, th_strdup(key));
+}
+
+th_json *th_json_swap(th_json *container, th_json *item, th_json *value) {
+    th_json_rename(value, item->string);
+    cJSON_ReplaceItemViaPointer(container, item, value);
+    return value;
 }
 
 void th_json_lend(th_json *object, const char *key, const th_json *value) {

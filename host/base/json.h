@@ -57,6 +57,18 @@ bool th_json_to_int64(const th_json *number, int64_t *value);
 th_json *th_json_get(const th_json *object, const char *key);
 const char *th_json_get_text(const th_json *object, const char *key);
 size_t th_json_count(const th_json *container);
+/* 0 for a scalar. */
+size_t th_json_depth(const th_json *value);
+/* Each returns the value if it is of that type, for TH_JSON_EACH over what others have sent. */
+static inline th_json *th_json_if_object(const th_json *v) {
+    return th_json_is_object(v) ? (th_json *)v : NULL;
+}
+static inline th_json *th_json_if_array(const th_json *v) {
+    return th_json_is_array(v) ? (th_json *)v : NULL;
+}
+static inline th_json *th_json_last(const th_json *v) {
+    return th_json_first(v) ? v->child->prev : NULL;
+}
 
 TH_NEVER_NULL th_json *th_json_object(void);
 TH_NEVER_NULL th_json *th_json_array(void);
@@ -73,9 +85,14 @@ TH_NEVER_NULL th_json *th_json_strings(const th_list *texts);
 th_json *th_json_add(th_json *object, const char *key, th_json *value);
 th_json *th_json_set(th_json *object, const char *key, th_json *value);
 th_json *th_json_push(th_json *array, th_json *value);
+/* The member, which is made with `make` if it is absent. */
+th_json *th_json_ensure(th_json *object, const char *key, th_json *(*make)(void));
+/* Adds nothing if `text` is NULL. */
 void th_json_add_text(th_json *object, const char *key, const char *text);
-/* Frees an array's `item`, and puts `value` in its place. */
-void th_json_swap(th_json *array, th_json *item, th_json *value);
+/* Frees `item`, and puts `value` in its place, under the same key if it has one. Returns `value`.
+ */
+th_json *th_json_swap(th_json *container, th_json *item, th_json *value);
+void th_json_rename(th_json *member, const char *key);
 /* Adds without copying or taking over: `value` must outlive `object`. */
 void th_json_lend(th_json *object, const char *key, const th_json *value);
 

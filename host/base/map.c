@@ -49,6 +49,21 @@ void *th_map_put(th_map *map, const char *key, const void *value) {
     return old;
 }
 
+/* The slots that follow may have been pushed past this one, so they are placed again. */
+void th_map_remove(th_map *map, const char *key) {
+    struct th_map_slot *slot = map->count ? find(map, key) : NULL;
+    if (!slot || !slot->key)
+        return;
+    *slot = (struct th_map_slot){0};
+    map->count--;
+    for (size_t at = (size_t)(slot - map->slots);
+         (slot = &map->slots[++at & (map->capacity - 1)])->key;) {
+        struct th_map_slot moved = *slot;
+        *slot = (struct th_map_slot){0};
+        *find(map, moved.key) = moved;
+    }
+}
+
 void th_map_free(th_map *map) {
     free(map->slots);
     *map = (th_map){0};

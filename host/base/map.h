@@ -14,6 +14,7 @@ typedef struct {
 void *th_map_get(const th_map *map, const char *key);
 /* Returns the value that this one replaces, or NULL. The key must outlive the map. */
 void *th_map_put(th_map *map, const char *key, const void *value);
+void th_map_remove(th_map *map, const char *key);
 void th_map_free(th_map *map);
 
 /* FNV-1a: the same in every run, and not for secrets. */

@@ -84,6 +84,12 @@ bool th_text_matches_any(const th_list *globs, const char *text) {
     return false;
 }
 
+bool th_text_mentions(const char *text, const char *const *parts) {
+    while (*parts && !strcasestr(text, *parts))
+        parts++;
+    return *parts != NULL;
+}
+
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 static bool same_letter(char a, char b) {

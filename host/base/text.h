@@ -21,6 +21,9 @@ size_t th_text_line_at(const char *text, size_t offset);
 bool th_text_matches(const char *glob, const char *text);
 bool th_text_matches_any(const th_list *globs, const char *text);
 
+/* Whether the text holds one of `parts`, which ends with NULL, in any letter case. */
+bool th_text_mentions(const char *text, const char *const *parts);
+
 /* The string in `known` that `typed` is most likely a slip for, or NULL. */
 const char *th_text_nearest(const char *typed, const th_list *known);
 

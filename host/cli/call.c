@@ -134,11 +134,11 @@ int th_command_call(th_cli *cli) {
     }
     answer got = {0};
     th_invocation *invocation = th_invoke(
-        toolkit,
-        &(th_request){.caller = {.route = TH_ROUTE_OPERATOR},
-                      .name = name,
-                      .arguments = arguments,
-                      .listener = {on_done, isatty(STDERR_FILENO) ? on_progress : NULL, &got}});
+        toolkit, &(th_request){.caller = {.route = TH_ROUTE_OPERATOR},
+                               .name = name,
+                               .arguments = arguments,
+                               .listener = {on_done, isatty(STDERR_FILENO) ? on_progress : NULL,
+                                            &got, NULL}});
     while (!got.result && th_cli_step(cli))
         continue;
     if (got.result)

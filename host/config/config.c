@@ -3,11 +3,16 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "config/keys.h"
 
 #include <errno.h>
 #include <string.h>
 
-enum { DEFAULT_STARTUP_WAIT_MS = 10000 };
+static const th_config defaults = {
+    .toolkit.startup_wait_ms = 10000,
+    .model = {.context_window = 128000, .retries = 3, .idle_timeout_ms = 120000},
+    .agent = {.max_iters = 10, .max_result_size = 32768, .skill_age = 6},
+    .serve.drain_timeout_ms = 30000};
 
 const th_choice th_transport_choices[] = {{"auto", TH_TRANSPORT_AUTO},
                                           {"stdio", TH_TRANSPORT_STDIO},
@@ -78,8 +83,8 @@ static bool complete_host(th_config *config, char **error) {
             th_list_add(&config->plugin_folders, th_strdup(usual));
         free(usual);
     }
-    if (!config->startup_wait_ms)
-        config->startup_wait_ms = DEFAULT_STARTUP_WAIT_MS;
+    if (!config->sessions.path)
+        config->sessions.path = th_path_join(config->workspace, "sessions");
     return true;
 }
 
@@ -106,6 +111,7 @@ static bool load(th_config *config, char **error) {
 
 th_config *th_config_load(const char *path, char **error) {
     th_config *config = TH_NEW(th_config);
+    *config = defaults;
     config->path = th_strdup(path);
     if (load(config, error))
         return config;
@@ -113,19 +119,9 @@ th_config *th_config_load(const char *path, char **error) {
     return NULL;
 }
 
-static void free_sources(th_list *sources) {
+static void free_sources(th_list *sources, const char *section) {
     TH_EACH (th_source_config, source, sources) {
-        th_source_options *options = &source->options;
-        TH_EACH (th_preset, preset, &options->presets) {
-            free(preset->tool);
-            free(preset->parameter);
-            free(preset->value);
-        }
-        th_list_free_all(&options->presets);
-        th_list_free_all(&options->enabled_tools);
-        th_list_free_all(&options->disabled_tools);
-        free(options->group);
-        free(options->prefix);
+        th_section_clear(section, source);
         free(source->name);
         free(source->place);
         free(source->failure);
@@ -134,33 +130,25 @@ static void free_sources(th_list *sources) {
 }
 
 void th_config_free(th_config *config) {
-    TH_EACH (th_plugin_config, plugin, &config->plugins)
-        th_json_free(plugin->settings);
-    TH_EACH (th_server_config, server, &config->servers) {
-        th_list_free_all(&server->command);
-        free(server->folder);
-        free(server->url);
-        th_json_free(server->environment);
-        th_json_free(server->headers);
+    TH_EACH (th_server_config, server, &config->servers)
         th_json_free(server->query);
-    }
-    TH_EACH (th_repository_config, repository, &config->repositories)
-        free(repository->path);
+    free_sources(&config->plugins, "plugin");
+    free_sources(&config->servers, "mcp");
+    free_sources(&config->repositories, "skills");
+    free_sources(&config->externals, "external");
     TH_EACH (th_group_options, group, &config->toolkit.groups) {
+        th_section_clear("group", group);
         free(group->name);
-        free(group->description);
-        th_list_free_all(&group->tools);
     }
-    free_sources(&config->plugins);
-    free_sources(&config->servers);
-    free_sources(&config->repositories);
+    for (const th_section *section = th_sections; section->name; section++)
+        if (!section->open)
+            th_section_clear(section->name, (char *)config + section->offset);
     th_list_free_all(&config->toolkit.groups);
     th_list_free_all(&config->toolkit.allow);
     th_list_free_all(&config->toolkit.deny);
-    th_list_free_all(&config->plugin_folders);
     th_problems_clear(&config->problems);
+    free(config->model.source.failure);
     free(config->path);
     free(config->folder);
-    free(config->workspace);
     free(config);
 }

@@ -45,17 +45,54 @@ typedef struct {
     char *path;
 } th_repository_config;
 
+/* A tool that is only a schema: the application supplies its result. */
+typedef struct {
+    th_source_config source;
+    char *description;
+    th_json *schema;
+} th_external_config;
+
+typedef struct {
+    th_source_config source; /* for its failure: an unset variable disables the model alone */
+    char *base_url, *api_key, *name;
+    th_json *headers, *extra_body;
+    int64_t context_window, retries, idle_timeout_ms;
+    th_switch images;
+} th_model_config;
+
+typedef struct {
+    char *name;
+    int64_t max_iters, max_result_size, skill_age;
+} th_agent_config;
+
+typedef enum { TH_STORE_FILES } th_store_kind;
+
+typedef struct {
+    th_store_kind type;
+    char *path;
+} th_sessions_config;
+
+typedef struct {
+    char *listen, *auth_token;
+    th_list allowed_hosts, allowed_origins; /* globs */
+    int64_t drain_timeout_ms;
+} th_serve_config;
+
 typedef struct {
     char *path;   /* of the INI file, as it was given */
     char *folder; /* that holds it */
     char *workspace;
     th_list plugin_folders;
-    int64_t startup_wait_ms;
     th_toolkit_options toolkit;
     th_list plugins;      /* th_plugin_config */
     th_list servers;      /* th_server_config: the INI file's, then those of tools.json */
     th_list repositories; /* th_repository_config */
-    th_list problems;     /* th_problem */
+    th_list externals;    /* th_external_config */
+    th_model_config model;
+    th_agent_config agent;
+    th_sessions_config sessions;
+    th_serve_config serve;
+    th_list problems; /* th_problem */
 } th_config;
 
 /* Returns NULL if either file has an error that is more than one source's own. */

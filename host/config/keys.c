@@ -1,6 +1,7 @@
 #include "config/keys.h"
 
 #include <string.h>
+#include <strings.h>
 
 static const th_choice clash_rules[] = {
     {"drop", TH_CLASH_DROP}, {"prefix", TH_CLASH_PREFIX}, {NULL, 0}};
@@ -11,11 +12,13 @@ static const th_choice scopes[] = {{"meta", TH_SCOPE_META},
                                    {NULL, 0}};
 static const th_choice repository_types[] = {{"dir", TH_REPOSITORY_DIR}, {NULL, 0}};
 
+static const th_choice store_types[] = {{"files", TH_STORE_FILES}, {NULL, 0}};
+
 static const th_key host_keys[] = {
     {"workspace", TH_VALUE_PATH, offsetof(th_config, workspace), NULL},
     {"plugins", TH_VALUE_PATHS, offsetof(th_config, plugin_folders), NULL},
     {"on_clash", TH_VALUE_CHOICE, offsetof(th_config, toolkit.on_clash), clash_rules},
-    {"startup_wait", TH_VALUE_DURATION, offsetof(th_config, startup_wait_ms), NULL},
+    {"startup_wait", TH_VALUE_DURATION, offsetof(th_config, toolkit.startup_wait_ms), NULL},
     {0}};
 
 static const th_key source_keys[] = {
@@ -54,10 +57,44 @@ static const th_key repository_keys[] = {
     {"path", TH_VALUE_PATH, offsetof(th_repository_config, path), NULL},
     {0}};
 
-static void *open_host(th_config *config, const char *name, const char *place) {
-    (void)name, (void)place;
-    return config;
-}
+static const th_key external_keys[] = {
+    {"description", TH_VALUE_TEXT, offsetof(th_external_config, description), NULL},
+    {"schema", TH_VALUE_OBJECT, offsetof(th_external_config, schema), NULL},
+    {"group", TH_VALUE_TEXT, offsetof(th_external_config, source.options.group), NULL},
+    {"enabled", TH_VALUE_SWITCH, offsetof(th_external_config, source.enabled), NULL},
+    {0}};
+
+static const th_key model_keys[] = {
+    {"base_url", TH_VALUE_TEXT, offsetof(th_model_config, base_url), NULL},
+    {"api_key", TH_VALUE_TEXT, offsetof(th_model_config, api_key), NULL},
+    {"name", TH_VALUE_TEXT, offsetof(th_model_config, name), NULL},
+    {"header.", TH_VALUE_SPARSE_MAP, offsetof(th_model_config, headers), NULL},
+    {"extra_body", TH_VALUE_OBJECT, offsetof(th_model_config, extra_body), NULL},
+    {"context_window", TH_VALUE_SIZE, offsetof(th_model_config, context_window), NULL},
+    {"retries", TH_VALUE_COUNT, offsetof(th_model_config, retries), NULL},
+    {"idle_timeout", TH_VALUE_DURATION, offsetof(th_model_config, idle_timeout_ms), NULL},
+    {"images", TH_VALUE_SWITCH, offsetof(th_model_config, images), NULL},
+    {0}};
+
+static const th_key agent_keys[] = {
+    {"name", TH_VALUE_TEXT, offsetof(th_agent_config, name), NULL},
+    {"max_iters", TH_VALUE_SIZE, offsetof(th_agent_config, max_iters), NULL},
+    {"max_result_size", TH_VALUE_SIZE, offsetof(th_agent_config, max_result_size), NULL},
+    {"skill_age", TH_VALUE_COUNT, offsetof(th_agent_config, skill_age), NULL},
+    {0}};
+
+static const th_key sessions_keys[] = {
+    {"type", TH_VALUE_CHOICE, offsetof(th_sessions_config, type), store_types},
+    {"path", TH_VALUE_PATH, offsetof(th_sessions_config, path), NULL},
+    {0}};
+
+static const th_key serve_keys[] = {
+    {"listen", TH_VALUE_TEXT, offsetof(th_serve_config, listen), NULL},
+    {"auth_token", TH_VALUE_TEXT, offsetof(th_serve_config, auth_token), NULL},
+    {"allowed_hosts", TH_VALUE_GLOBS, offsetof(th_serve_config, allowed_hosts), NULL},
+    {"allowed_origins", TH_VALUE_GLOBS, offsetof(th_serve_config, allowed_origins), NULL},
+    {"drain_timeout", TH_VALUE_DURATION, offsetof(th_serve_config, drain_timeout_ms), NULL},
+    {0}};
 
 static void *open_source(th_list *sources, size_t size, const char *name, const char *place) {
     return th_config_find(sources, name)
@@ -87,9 +124,61 @@ static void *open_group(th_config *config, const char *name, const char *place) 
     return group;
 }
 
-const th_section th_sections[] = {{"host", false, false, open_host, {host_keys}},
-                                  {"plugin", true, true, open_plugin, {plugin_keys, source_keys}},
-                                  {"mcp", true, true, open_server, {server_keys, source_keys}},
-                                  {"group", true, false, open_group, {group_keys}},
-                                  {"skills", true, true, open_repository, {repository_keys}},
-                                  {0}};
+static void *open_external(th_config *config, const char *name, const char *place) {
+    return open_source(&config->externals, sizeof(th_external_config), name, place);
+}
+
+const th_section th_sections[] = {
+    {"host", false, NULL, 0, {host_keys}},
+    {"plugin", true, open_plugin, 0, {plugin_keys, source_keys}},
+    {"mcp", true, open_server, 0, {server_keys, source_keys}},
+    {"group", false, open_group, 0, {group_keys}},
+    {"skills", true, open_repository, 0, {repository_keys}},
+    {"external", true, open_external, 0, {external_keys}},
+    {"model", true, NULL, offsetof(th_config, model), {model_keys}},
+    {"agent", false, NULL, offsetof(th_config, agent), {agent_keys}},
+    {"sessions", false, NULL, offsetof(th_config, sessions), {sessions_keys}},
+    {"serve", false, NULL, offsetof(th_config, serve), {serve_keys}},
+    {0}};
+
+const th_section *th_section_named(const char *name) {
+    for (const th_section *section = th_sections; section->name; section++)
+        if (strcasecmp(section->name, name) == 0)
+            return section;
+    return NULL;
+}
+
+static void clear_field(th_value_kind kind, void *field) {
+    switch (kind) {
+    case TH_VALUE_TEXT:
+    case TH_VALUE_PATH:
+        free(*(char **)field);
+        break;
+    case TH_VALUE_OBJECT:
+    case TH_VALUE_MAP:
+    case TH_VALUE_SPARSE_MAP:
+        th_json_free(*(th_json **)field);
+        break;
+    case TH_VALUE_PRESET:
+        TH_EACH (th_preset, preset, (th_list *)field) {
+            free(preset->tool);
+            free(preset->parameter);
+            free(preset->value);
+        }
+        /* fall through */
+    case TH_VALUE_GLOBS:
+    case TH_VALUE_PATHS:
+    case TH_VALUE_WORDS:
+        th_list_free_all(field);
+        break;
+    default:
+        break;
+    }
+}
+
+void th_section_clear(const char *name, void *target) {
+    const th_section *section = th_section_named(name);
+    for (size_t i = 0; section && i < TH_LENGTH(section->keys); i++)
+        for (const th_key *key = section->keys[i]; key && key->name; key++)
+            clear_field(key->kind, (char *)target + key->offset);
+}

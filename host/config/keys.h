@@ -13,6 +13,9 @@ typedef enum {
     TH_VALUE_WORDS,    /* th_list */
     TH_VALUE_SWITCH,   /* th_switch */
     TH_VALUE_DURATION, /* int64_t, in milliseconds */
+    TH_VALUE_COUNT,    /* int64_t, from 0 */
+    TH_VALUE_SIZE,     /* int64_t, from 1 */
+    TH_VALUE_OBJECT,   /* th_json *; NULL if empty */
     TH_VALUE_CHOICE,   /* an enum */
     /* The name of one of these ends in a dot, and the key goes on after it. */
     TH_VALUE_MAP,        /* th_json *, an object */
@@ -30,14 +33,20 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool named;     /* it is written [section.NAME] */
     bool is_source; /* its struct begins with a th_source_config */
-    /* Finds or makes the struct that the keys are fields of. */
+    /* For a section that is written [section.NAME]: finds or makes the struct that the keys are
+     * fields of. The struct of any other is at `offset` in the config. */
     void *(*open)(th_config *config, const char *name, const char *place);
+    size_t offset;
     const th_key *keys[2];
 } th_section;
 
 /* Ends with a NULL name. */
 extern const th_section th_sections[];
+
+/* In any letter case. Returns NULL if there is none. */
+const th_section *th_section_named(const char *name);
+/* Frees the fields of `target` that the section has keys for. */
+void th_section_clear(const char *name, void *target);
 
 #endif

@@ -32,12 +32,13 @@ static bool refuse_section(const char *kind, const char *rest, char **error) {
 
 static bool open_section(reader *r, const char *name, size_t line, char **error) {
     const th_section *section = r->section;
-    if (section->named && !th_name_is_valid(name))
+    if (section->open && !th_name_is_valid(name))
         return TH_FAIL(error, "[%s] needs a name, as in [%s.NAME]", section->name, section->name);
-    if (!section->named && *name)
+    if (!section->open && *name)
         return TH_FAIL(error, "[%s] takes no name", section->name);
     char *place = th_sprintf("%s:%zu", r->config->path, line);
-    r->target = section->open(r->config, name, place);
+    r->target =
+        section->open ? section->open(r->config, name, place) : (char *)r->config + section->offset;
     th_replace(&r->title, th_sprintf("%s%s%s", section->name, *name ? "." : "", name));
     free(place);
     return true;
@@ -49,10 +50,8 @@ static bool take_section(void *data, const char *header, size_t line, char **err
     char *kind = th_text_trim(header, (size_t)(rest - header));
     char *name = *rest ? th_text_trim(rest + 1, strlen(rest + 1)) : th_strdup("");
     th_replace(&name, th_unquote(name));
-    for (r->section = th_sections; r->section->name && strcasecmp(r->section->name, kind) != 0;)
-        r->section++;
-    bool ok =
-        r->section->name ? open_section(r, name, line, error) : refuse_section(kind, rest, error);
+    r->section = th_section_named(kind);
+    bool ok = r->section ? open_section(r, name, line, error) : refuse_section(kind, rest, error);
     free(kind);
     free(name);
     return ok;
@@ -141,6 +140,13 @@ static bool store_switch(th_switch *field, const char *text, char **error) {
     return true;
 }
 
+static bool store_object(th_json **field, const char *text, char **error) {
+    *field = *text ? th_json_parse(text, strlen(text), TH_JSON_TYPED, error) : NULL;
+    return !*text || th_json_is_object(*field) ||
+           TH_FAIL(error, "it must be a JSON object on one line%s%s", *error ? ", but has " : "",
+                   *error ?: "");
+}
+
 static void store_in_map(th_json **map, const char *key, const char *text) {
     *map = *map ? *map : th_json_object();
     th_json_add_text(*map, key, text);
@@ -165,6 +171,11 @@ static bool store(const reader *r, const th_key *key, const char *suffix, const 
         return store_switch(field, text, error);
     case TH_VALUE_DURATION:
         return th_parse_duration(text, field, error);
+    case TH_VALUE_COUNT:
+    case TH_VALUE_SIZE:
+        return th_parse_count(text, key->kind == TH_VALUE_SIZE, field, error);
+    case TH_VALUE_OBJECT:
+        return store_object(field, text, error);
     case TH_VALUE_CHOICE:
         return th_parse_choice(text, key->choices, field, error);
     case TH_VALUE_PRESET:

@@ -62,6 +62,17 @@ bool th_parse_bool(const char *text, bool *value, char **error) {
     return ok;
 }
 
+bool th_parse_count(const char *text, int64_t least, int64_t *count, char **error) {
+    enum { MOST = 1000000000 };
+    size_t digits = strspn(text, "0123456789");
+    bool thousands = strcasecmp(text + digits, "k") == 0;
+    *count = digits && digits <= 10 && (thousands || !text[digits])
+                 ? strtoll(text, NULL, 10) * (thousands ? 1000 : 1)
+                 : -1;
+    return (*count >= least && *count <= MOST) ||
+           TH_FAIL(error, "\"%.40s\" is not a whole number from %d to %d", text, (int)least, MOST);
+}
+
 /* Reads such as "1.5 s", and returns where it ends, or NULL. */
 static const char *add_duration_part(const char *at, bool first, double *total_ms) {
     static const th_choice units[] = {{"ms", 1},        {"s", 1000},       {"sec", 1000},

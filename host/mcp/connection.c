@@ -4,7 +4,7 @@
 #include "base/lines.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "mcp/secrets.h"
+#include "config/secrets.h"
 
 #include <string.h>
 

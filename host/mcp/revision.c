@@ -84,9 +84,7 @@ void th_revision_adapt_result(th_revision revision, th_json *result) {
             continue;
         th_buf text = {0};
         th_result_describe_part(&text, part);
-        th_json *stand_in = th_result_text_part(th_buf_text(&text));
-        th_json_swap(content, part, stand_in);
-        part = stand_in;
+        part = th_json_swap(content, part, th_result_text_part(th_buf_text(&text)));
         th_buf_free(&text);
     }
     const th_json *structured = th_json_get(result, "structuredContent");

@@ -37,10 +37,9 @@ static void send_message(void *data, const th_json *message) {
     th_buf_putc(out, '\n');
 }
 
-th_mcp_stdio *th_mcp_stdio_new(th_toolkit *toolkit, int input, int output, int64_t patience_ms) {
+th_mcp_stdio *th_mcp_stdio_new(th_toolkit *toolkit, int input, int output) {
     th_mcp_stdio *stdio = TH_NEW(th_mcp_stdio);
-    stdio->server =
-        th_mcp_server_new(toolkit, &(th_mcp_server_options){patience_ms, send_message, stdio});
+    stdio->server = th_mcp_server_new(toolkit, &(th_mcp_server_options){send_message, stdio});
     stdio->writer = th_writer_new(toolkit->loop, output, regulate, stdio);
     stdio->reader = th_reader_new(toolkit->loop, input,
                                   &(th_reader_options){on_line, on_end, stdio, TH_MAX_MESSAGE});

@@ -6,8 +6,8 @@
 
 typedef struct th_mcp_stdio th_mcp_stdio;
 
-/* Takes over both descriptors. For `patience_ms`, see th_mcp_server_options. */
-th_mcp_stdio *th_mcp_stdio_new(th_toolkit *toolkit, int input, int output, int64_t patience_ms);
+/* Takes over both descriptors. */
+th_mcp_stdio *th_mcp_stdio_new(th_toolkit *toolkit, int input, int output);
 /* Whether the input has ended and all of it has been answered, or the output has failed. */
 bool th_mcp_stdio_is_done(const th_mcp_stdio *stdio);
 void th_mcp_stdio_free(th_mcp_stdio *stdio);

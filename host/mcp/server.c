@@ -24,8 +24,7 @@ struct th_mcp_server {
      * first waits while sources are busy. */
     struct tasks queued, running;
     size_t load;
-    bool waiting;
-    th_timer patience;
+    th_waiter waiter;
 
     th_watcher watcher;
     bool has_listed;
@@ -138,39 +137,26 @@ static void run(task *t) {
                           .name = th_json_get_text(params, "name"),
                           .arguments = th_json_take(params, "arguments"),
                           .meta = th_json_get(params, "_meta"),
-                          .listener = {on_done, progress_token(t) ? on_progress : NULL, t}};
+                          .listener = {on_done, progress_token(t) ? on_progress : NULL, t, NULL}};
     th_invocation *invocation = th_invoke(server->toolkit, &request);
     if (invocation)
         t->invocation = invocation;
 }
 
-static void advance(th_mcp_server *server) {
-    for (task *t; (t = TAILQ_FIRST(&server->queued));) {
-        if (t->is_listing && !t->refreshed)
-            th_toolkit_refresh(server->toolkit);
+static void advance(th_waiter *waiter) {
+    th_mcp_server *server = TH_OWNER(waiter, th_mcp_server, waiter);
+    for (task *t; !waiter->toolkit && (t = TAILQ_FIRST(&server->queued));) {
+        bool refresh = t->is_listing && !t->refreshed;
         t->refreshed = true;
-        if (th_toolkit_is_busy(server->toolkit, TH_SOURCE_BUILTIN)) {
-            if (!server->waiting)
-                th_timer_set(&server->patience, server->options.patience_ms);
-            server->waiting = true;
-            return;
-        }
-        if (server->waiting)
-            th_timer_stop(&server->patience);
-        server->waiting = false;
-        run(t);
+        if (refresh || th_toolkit_is_busy(server->toolkit, TH_SOURCE_BUILTIN))
+            th_toolkit_await(server->toolkit, waiter, refresh);
+        else
+            run(t);
     }
-}
-
-static void on_patience_gone(void *data) {
-    th_mcp_server *server = data;
-    server->waiting = false;
-    th_toolkit_stop_waiting(server->toolkit);
 }
 
 static void on_toolkit_changed(th_watcher *watcher) {
     th_mcp_server *server = TH_OWNER(watcher, th_mcp_server, watcher);
-    advance(server);
     if (!server->has_listed || server->listed_generation == server->toolkit->generation)
         return;
     uint64_t before = server->listed_hash;
@@ -188,7 +174,7 @@ static void enqueue(th_rpc_request *request, bool is_listing) {
                 .is_listing = is_listing};
     server->load++;
     put(t, &server->queued);
-    advance(server);
+    advance(&server->waiter);
 }
 
 static void handle_list(th_rpc_request *request) { enqueue(request, true); }
@@ -258,7 +244,8 @@ th_mcp_server *th_mcp_server_new(th_toolkit *toolkit, const th_mcp_server_option
     th_mcp_server *server = TH_NEW(th_mcp_server);
     *server = (th_mcp_server){.toolkit = toolkit,
                               .options = *options,
-                              .caller = {TH_ROUTE_MCP, th_session_new()},
+                              .caller = {.route = TH_ROUTE_MCP, .session = th_session_new()},
+                              .waiter = {.ready = advance},
                               .revision = TH_MCP_LATEST,
                               .watcher = {on_toolkit_changed}};
     server->caller.session->changed = announce_change;
@@ -266,7 +253,7 @@ th_mcp_server *th_mcp_server_new(th_toolkit *toolkit, const th_mcp_server_option
     TAILQ_INIT(&server->queued);
     TAILQ_INIT(&server->running);
     th_rpc_init(&server->rpc, &ops);
-    th_timer_init(&server->patience, toolkit->loop, on_patience_gone, server);
+
     th_toolkit_watch(toolkit, &server->watcher);
     return server;
 }
@@ -275,7 +262,7 @@ void th_mcp_server_free(th_mcp_server *server) {
     for (task *t; (t = TAILQ_FIRST(&server->queued) ?: TAILQ_FIRST(&server->running));)
         cancel(t);
     th_toolkit_unwatch(server->toolkit, &server->watcher);
-    th_timer_stop(&server->patience);
+    th_waiter_cancel(&server->waiter);
     th_session_free(server->caller.session);
     free(server);
 }

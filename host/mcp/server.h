@@ -7,8 +7,6 @@
 typedef struct th_mcp_server th_mcp_server;
 
 typedef struct {
-    /* Requests wait this long for sources that are still starting. */
-    int64_t patience_ms;
     void (*send)(void *data, const th_json *message);
     void *data;
 } th_mcp_server_options;

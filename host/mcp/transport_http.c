@@ -252,27 +252,19 @@ static void close_transport(th_transport *base) {
     th_timer_set(&transport->farewell, TAILQ_EMPTY(&transport->exchanges) ? 0 : LINGER_MS);
 }
 
-static bool check_headers(const th_json *headers, char **error) {
-    TH_JSON_EACH (header, headers) {
-        const char *name = th_json_key(header);
-        if (!*name || strpbrk(name, " \t\r\n:") || strpbrk(th_json_text(header), "\r\n"))
-            return TH_FAIL(
-                error, "has a header, \"%s\", with a line break in its value or a bad name", name);
-    }
-    return true;
-}
-
 th_transport *th_http_transport_open(const th_transport_setup *setup,
                                      const th_transport_events *events, char **error) {
     static const th_transport_ops ops = {
         .send = send_message, .settled = settled, .close = close_transport};
     const th_server_config *config = setup->config;
-    if (!check_headers(config->headers, error))
-        return NULL;
+    th_list headers = {0};
     char *origin = th_url_origin(config->url);
-    if (!origin) {
+    if (!origin)
         th_error_set(error,
                      "has a URL that is malformed, or does not start with http:// or https://");
+    if (!origin || !th_fetch_add_headers(&headers, config->headers, error)) {
+        th_list_free_all(&headers);
+        free(origin);
         return NULL;
     }
     http_transport *transport = TH_NEW(http_transport);
@@ -283,8 +275,6 @@ th_transport *th_http_transport_open(const th_transport_setup *setup,
                                   .origin = origin};
     TAILQ_INIT(&transport->exchanges);
     th_timer_init(&transport->farewell, setup->loop, destroy, transport);
-    TH_JSON_EACH (header, config->headers)
-        th_list_add(&transport->headers,
-                    th_sprintf("%s: %s", th_json_key(header), th_json_text(header)));
+    transport->headers = headers;
     return &transport->base;
 }

@@ -1,6 +1,7 @@
 #include "plugin/calls.h"
 
 #include "base/pool.h"
+#include "plugin/facts.h"
 
 enum { PARALLEL_WIDTH = 32, MAX_PENDING_REPORTS = 256 };
 
@@ -26,6 +27,7 @@ typedef struct {
     th_job job;
     call *from;
     th_progress_report report;
+    bool is_chunk;
 } progress_note;
 
 void th_runner_init(th_runner *runner, th_loop *loop, th_toolset *toolset) {
@@ -47,22 +49,38 @@ static void destroy(call *c) {
 static void deliver_progress(th_job *job) {
     progress_note *note = TH_OWNER(job, progress_note, job);
     note->from->pending_reports--;
-    if (note->from->invocation)
+    if (note->from->invocation && note->is_chunk)
+        th_invocation_chunk(note->from->invocation, note->report.message);
+    else if (note->from->invocation)
         th_invocation_progress(note->from->invocation, &note->report);
     free((char *)note->report.message);
     free(note);
 }
 
+static void post(call *c, const th_progress_report *report, bool is_chunk) {
+    c->pending_reports++;
+    progress_note *note = TH_NEW(progress_note);
+    *note = (progress_note){{.done = deliver_progress},
+                            c,
+                            {report->done, report->total, th_strdup(report->message)},
+                            is_chunk};
+    th_pool_post(c->pool, &note->job);
+}
+
 /* Reports that come faster than the loop can pass them on are dropped. */
 static void post_progress(th_context *context, const th_progress_report *report) {
     call *c = TH_OWNER(context, call, context);
-    if (context->cancelled || c->pending_reports >= MAX_PENDING_REPORTS)
-        return;
-    c->pending_reports++;
-    progress_note *note = TH_NEW(progress_note);
-    *note = (progress_note){
-        {.done = deliver_progress}, c, {report->done, report->total, th_strdup(report->message)}};
-    th_pool_post(c->pool, &note->job);
+    if (!context->cancelled && c->pending_reports < MAX_PENDING_REPORTS)
+        post(c, report, false);
+}
+
+/* Output must not be dropped, so the plugin waits for the loop instead. */
+static void post_chunk(th_context *context, const char *text) {
+    call *c = TH_OWNER(context, call, context);
+    while (!context->cancelled && c->pending_reports >= MAX_PENDING_REPORTS)
+        sched_yield();
+    if (!context->cancelled)
+        post(c, &(th_progress_report){.message = text}, true);
 }
 
 static void advance(th_lane *lane) {
@@ -84,6 +102,8 @@ static void advance(th_lane *lane) {
         lane->last_started = next->function->tool->name;
         invocation->waiting_for = NULL;
         next->state = RUNNING;
+        next->context.facts = th_facts_gather(invocation, next->runner->plugin_name,
+                                              next->function->tool->options.messages);
         th_pool_submit(next->pool, &next->job);
     }
 }
@@ -98,10 +118,12 @@ static void done(th_job *job) {
     call *c = TH_OWNER(job, call, job);
     c->lane->running--;
     c->lane->overdue -= c->state == OVERDUE;
-    if (c->invocation)
+    if (c->invocation) {
+        th_facts_keep(c->invocation, c->runner->plugin_name, c->context.changes);
         th_invocation_finish(c->invocation, c->result);
-    else
+    } else {
         th_json_free(c->result);
+    }
     advance(c->lane);
     destroy(c);
 }
@@ -130,6 +152,7 @@ static bool prepare(th_invocation *invocation, char **error) {
     th_timer_init(&c->deadline, runner->loop, become_overdue, c);
     th_context_init(&c->context, runner->plugin_name, runner->settings);
     c->context.progress = invocation->listener.progress ? post_progress : NULL;
+    c->context.stream = invocation->listener.chunk ? post_chunk : NULL;
 
     if (!th_function_bind(c->function, invocation->arguments, &c->context, &c->frame, error)) {
         destroy(c);

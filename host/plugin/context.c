@@ -2,8 +2,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 #include <string.h>
+
+enum { MAX_STATE_VALUE = 1 << 20 };
 
 struct th_block {
     struct th_block *next;
@@ -58,9 +61,46 @@ static void progress(th_call *call, double done, double total, const char *messa
 
 static bool cancelled(th_call *call) { return context_of(call)->cancelled; }
 
+static const char *fact(th_call *call, const char *name, const char *key) {
+    th_context *context = context_of(call);
+    const th_json *value = th_json_get(context->facts, name);
+    pthread_mutex_lock(&context->lock);
+    if (key)
+        value = (th_text_is(name, "state") ? th_json_get(context->changes, key) : NULL)
+                    ?: th_json_get(value, key);
+    char *text = value && !th_json_is_null(value)
+                     ? th_strdup(th_json_text(value)) ?: th_json_print(value)
+                     : NULL;
+    pthread_mutex_unlock(&context->lock);
+    const char *kept = text ? th_context_keep(context, text) : NULL;
+    free(text);
+    return kept;
+}
+
+static void set_state(th_call *call, const char *key, const char *value) {
+    th_context *context = context_of(call);
+    if (!key || !th_utf8_is_valid(key) ||
+        (value && (strlen(value) > MAX_STATE_VALUE || !th_utf8_is_valid(value)))) {
+        fail(call, "the tool's state must be UTF-8 text of at most 1 MiB a key");
+        return;
+    }
+    pthread_mutex_lock(&context->lock);
+    context->changes = context->changes ?: th_json_object();
+    th_json_set(context->changes, key, value ? th_json_string(value) : th_json_null());
+    pthread_mutex_unlock(&context->lock);
+}
+
+static void stream(th_call *call, const char *text) {
+    th_context *context = context_of(call);
+    if (context->stream && text && *text)
+        context->stream(context, text);
+}
+
 void th_context_init(th_context *context, const char *plugin_name, const th_json *settings) {
-    static const th_services services = {sizeof services, allocate,  fail,     given,
-                                         setting,         write_log, progress, cancelled};
+    static const th_services services = {sizeof services, allocate, fail,      given, setting,
+                                         write_log,       progress, cancelled, fact,  set_state,
+                                         stream};
+    pthread_mutex_init(&context->lock, NULL);
     context->call.services = &services;
     context->plugin_name = plugin_name;
     context->settings = settings;
@@ -77,4 +117,7 @@ void th_context_clear(th_context *context) {
         free(block);
     }
     free(context->failure);
+    th_json_free(context->facts);
+    th_json_free(context->changes);
+    pthread_mutex_destroy(&context->lock);
 }

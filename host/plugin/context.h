@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "toolkit/invoke.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <toolhost/plugin.h>
 
@@ -16,7 +17,12 @@ typedef struct th_context {
     size_t given_count;
     /* Called on the plugin's thread. NULL if nobody wants progress. */
     void (*progress)(struct th_context *context, const th_progress_report *report);
+    void (*stream)(struct th_context *context, const char *text);
+    /* What the plugin may know of its caller, copied before it runs: see facts.h. May be NULL. */
+    th_json *facts;
 
+    pthread_mutex_t lock; /* guards the next field */
+    th_json *changes;     /* to its state: keys to strings, or to null; NULL for none */
     atomic_bool cancelled;
     _Atomic(char *) failure;
     _Atomic(struct th_block *) blocks;

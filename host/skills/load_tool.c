@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/pool.h"
+#include "base/text.h"
 #include "skills/files.h"
 #include "toolkit/invoke.h"
+#include "toolkit/result.h"
 
 typedef struct {
     th_job job;
@@ -13,9 +15,15 @@ typedef struct {
     th_json *result;
 } loading;
 
+static bool may_use(const th_view *view, const th_skill *skill) {
+    return !view->caller.skills || th_text_matches_any(view->caller.skills, skill->name);
+}
+
 static bool available(const th_tool *tool, const th_view *view) {
-    (void)view;
-    return ((const th_library *)tool->owner)->skills.count > 0;
+    TH_EACH (const th_skill, skill, &((const th_library *)tool->owner)->skills)
+        if (may_use(view, skill))
+            return true;
+    return false;
 }
 
 static void write_element(th_buf *out, const char *tag, const char *text) {
@@ -33,9 +41,12 @@ static void write_element(th_buf *out, const char *tag, const char *text) {
     th_buf_printf(out, "</%s>\n", tag);
 }
 
-static void write_catalogue(th_buf *out, const th_library *library) {
+static void write_catalogue(const th_tool *tool, const th_view *view, th_buf *out) {
+    const th_library *library = tool->owner;
     th_buf_puts(out, "<available_skills>\n");
     TH_EACH (const th_skill, skill, &library->skills) {
+        if (!may_use(view, skill))
+            continue;
         th_buf_puts(out, "<skill>\n");
         write_element(out, "name", skill->name);
         write_element(out, "description", skill->description);
@@ -47,10 +58,11 @@ static void write_catalogue(th_buf *out, const th_library *library) {
 
 /* An MCP server has no say in the system prompt, so the catalogue rides in the description. */
 static void describe(const th_tool *tool, const th_view *view, th_json *definition) {
-    (void)view;
+    if (view->caller.route == TH_ROUTE_AGENT)
+        return;
     th_buf text = {0};
     th_buf_printf(&text, "%s\n\n", th_json_get_text(definition, "description"));
-    write_catalogue(&text, tool->owner);
+    write_catalogue(tool, view, &text);
     th_json_set(definition, "description", th_json_string(text.text));
     th_buf_free(&text);
 }
@@ -60,8 +72,19 @@ static void work(th_job *job) {
     l->result = th_skill_load(l->skill, l->path, &l->error);
 }
 
+static void let_fade(loading *l) {
+    char *note = th_sprintf(
+        "[This text was removed to save space. To read it again, call load_skill_through_path with "
+        "skillId \"%s\" and path \"%s\".]",
+        l->skill->name, *l->path ? l->path : "SKILL.md");
+    th_json_add_text(th_json_add(l->result, "_meta", th_json_object()), TH_META_FADES_TO, note);
+    free(note);
+}
+
 static void done(th_job *job) {
     loading *l = TH_OWNER(job, loading, job);
+    if (l->invocation && l->result && l->invocation->view.caller.route == TH_ROUTE_AGENT)
+        let_fade(l);
     if (!l->invocation)
         th_json_free(l->result);
     else if (l->result)
@@ -77,7 +100,8 @@ static void done(th_job *job) {
 static void refuse_unknown(th_invocation *invocation, const th_library *library, const char *id) {
     th_list names = {0};
     TH_EACH (const th_skill, skill, &library->skills)
-        th_list_add(&names, skill->name);
+        if (may_use(&invocation->view, skill))
+            th_list_add(&names, skill->name);
     char *message = th_sprintf("there is no skill \"%.*s\"", TH_MAX_NAME_LENGTH, id);
     th_error_suggest(&message, id, &names);
     th_invocation_fail(invocation, TH_OUTCOME_BAD_ARGUMENTS, "%s", message);
@@ -89,7 +113,7 @@ static void start(th_invocation *invocation) {
     const th_library *library = invocation->entry->tool->owner;
     const char *id = th_json_get_text(invocation->arguments, "skillId");
     th_skill *skill = th_library_find(library, id);
-    if (!skill) {
+    if (!skill || !may_use(&invocation->view, skill)) {
         refuse_unknown(invocation, library, id);
         return;
     }
@@ -112,6 +136,7 @@ th_toolset *th_skill_toolset_new(th_library *library) {
     static const th_tool_ops ops = {.checked = true,
                                     .available = available,
                                     .describe = describe,
+                                    .instruct = write_catalogue,
                                     .start = start,
                                     .cancel = cancel};
     th_toolset *set = th_toolset_new(release, th_library_hold(library));

@@ -16,6 +16,12 @@ bool th_argument_fits(const th_json *parameter, const th_json *value);
  * a parameter that is not required counts as left out, since models send those. */
 bool th_arguments_check(const th_json *schema, const th_json *arguments, char **error);
 
+/* Mends, at any depth, what models commonly get wrong, where the schema refuses the value as it is
+ * and nothing is lost: "3" for 3, "[1]" for [1], 3 for "3", and null for "left out". */
+void th_arguments_coerce(const th_json *schema, th_json *arguments);
+/* What a local `$ref`, such as "#/$defs/a", points to; or NULL. */
+const th_json *th_schema_resolve(const th_json *root, const char *reference);
+
 /* What a typed value means: text if the parameter takes a string, else JSON. What is not JSON
  * stays text, for a later check to refuse. */
 th_json *th_argument_from_text(const th_json *parameter, const char *text);

@@ -20,14 +20,17 @@ static void on_progress(void *outer, const th_progress_report *report) {
     th_invocation_progress(outer, report);
 }
 
+static void on_chunk(void *outer, const char *text) { th_invocation_chunk(outer, text); }
+
 static void start(th_invocation *outer) {
-    th_request request = {
-        .caller = outer->view.caller,
-        .name = th_json_get_text(outer->arguments, "name"),
-        .arguments = th_json_take(outer->arguments, "arguments"),
-        .meta = outer->meta,
-        .unequipped_too = true,
-        .listener = {on_done, outer->listener.progress ? on_progress : NULL, outer}};
+    th_request request = {.caller = outer->view.caller,
+                          .name = th_json_get_text(outer->arguments, "name"),
+                          .arguments = th_json_take(outer->arguments, "arguments"),
+                          .meta = outer->meta,
+                          .input = outer->input,
+                          .unequipped_too = true,
+                          .listener = {on_done, outer->listener.progress ? on_progress : NULL,
+                                       outer, outer->listener.chunk ? on_chunk : NULL}};
     th_invocation *inner = th_invoke(outer->toolkit, &request);
     if (inner)
         outer->state = inner;

@@ -53,6 +53,28 @@ void th_invocation_fail(th_invocation *invocation, th_outcome outcome, const cha
     free(message);
 }
 
+void th_invocation_ask(th_invocation *invocation, const char *type) {
+    th_json *question = th_json_object();
+    th_json *item =
+        th_json_push(th_json_add(question, "pending", th_json_array()), th_json_object());
+    th_json_add_text(item, "id", "");
+    th_json_add_text(item, "type", type);
+    th_json_add_text(item, "name", invocation->entry->name);
+    th_json *arguments = th_json_add(item, "arguments", th_json_copy(invocation->arguments));
+    TH_JSON_EACH (preset, invocation->entry->presets)
+        th_json_remove(arguments, th_json_key(preset));
+    th_invocation_end(invocation, TH_OUTCOME_NEEDS_INPUT, question);
+}
+
+const th_json *th_invocation_answer(const th_invocation *invocation) {
+    return th_json_get(th_json_get(invocation->input, "answers"), "");
+}
+
+void th_invocation_chunk(th_invocation *invocation, const char *text) {
+    if (invocation->listener.chunk)
+        invocation->listener.chunk(invocation->listener.data, text);
+}
+
 void th_invocation_progress(th_invocation *invocation, const th_progress_report *report) {
     if (invocation->listener.progress)
         invocation->listener.progress(invocation->listener.data, report);
@@ -129,9 +151,11 @@ static bool check(const th_invocation *invocation, char **error) {
         th_replace(error, th_buf_take(&message));
         return false;
     }
+    const th_json *schema = th_json_get(tool->definition, "inputSchema");
+    if (invocation->view.caller.route == TH_ROUTE_AGENT)
+        th_arguments_coerce(schema, invocation->arguments);
     th_presets_apply(invocation->entry->presets, invocation->arguments);
-    return !tool->ops->checked || th_arguments_check(th_json_get(tool->definition, "inputSchema"),
-                                                     invocation->arguments, error);
+    return !tool->ops->checked || th_arguments_check(schema, invocation->arguments, error);
 }
 
 static bool validate(th_invocation *invocation, char **error) {
@@ -169,6 +193,7 @@ th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request) {
         invocation->arguments = th_json_object();
     }
     invocation->meta = request->meta;
+    invocation->input = request->input;
     invocation->listener = request->listener;
     invocation->started_ms = th_now_ms();
     th_timer_init(&invocation->deadline, toolkit->loop, on_deadline, invocation);

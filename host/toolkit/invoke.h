@@ -13,7 +13,13 @@ typedef enum {
     TH_OUTCOME_REFUSED,
     TH_OUTCOME_BAD_ARGUMENTS,
     TH_OUTCOME_TIMED_OUT,
-    TH_OUTCOME_UNREACHABLE
+    TH_OUTCOME_UNREACHABLE,
+    /* Only for a caller with `answers`. In place of a result comes a question:
+     *     {"pending": [{"id", "type", "name", "arguments"}], "state": anything}
+     * The call is resumed by making it again with an `input`:
+     *     {"answers": {id: answer}, "state": the same}
+     * The id is "" for the call's own question, and longer for one from a call inside it. */
+    TH_OUTCOME_NEEDS_INPUT
 } th_outcome;
 
 typedef struct {
@@ -27,14 +33,17 @@ typedef struct {
     /* NULL if the caller does not want progress. It must not cancel the call. */
     void (*progress)(void *data, const th_progress_report *report);
     void *data;
+    /* The same for output that comes ahead of the result. */
+    void (*chunk)(void *data, const char *text);
 } th_listener;
 
 typedef struct {
     th_caller caller;
     const char *name;
-    th_json *arguments;  /* taken over; NULL for none */
-    const th_json *meta; /* for the tool, as MCP's `_meta`; may be NULL; outlives the call */
-    bool unequipped_too; /* the tool need only be allowed */
+    th_json *arguments;   /* taken over; NULL for none */
+    const th_json *meta;  /* for the tool, as MCP's `_meta`; may be NULL; outlives the call */
+    const th_json *input; /* see TH_OUTCOME_NEEDS_INPUT; the same */
+    bool unequipped_too;  /* the tool need only be allowed */
     th_listener listener;
 } th_request;
 
@@ -52,7 +61,7 @@ struct th_invocation {
     th_view view; /* holds the catalog that the call started with */
     const th_entry *entry;
     th_json *arguments; /* an object, with the presets in it */
-    const th_json *meta;
+    const th_json *meta, *input;
     th_listener listener;
     int64_t started_ms;
     bool timed_out;
@@ -72,6 +81,12 @@ void th_invocation_finish(th_invocation *invocation, th_json *result);
 TH_PRINTF(3, 4)
 void th_invocation_fail(th_invocation *invocation, th_outcome outcome, const char *format, ...);
 
+/* Ends the call with a question of its own, and frees the invocation. */
+void th_invocation_ask(th_invocation *invocation, const char *type);
+/* The answer to that question, once the call has been resumed; else NULL. */
+const th_json *th_invocation_answer(const th_invocation *invocation);
+
+void th_invocation_chunk(th_invocation *invocation, const char *text);
 void th_invocation_progress(th_invocation *invocation, const th_progress_report *report);
 
 #endif

@@ -40,6 +40,7 @@ typedef enum { TH_CLASH_DROP, TH_CLASH_PREFIX } th_clash_rule;
 typedef struct {
     th_list groups; /* th_group_options */
     th_clash_rule on_clash;
+    int64_t startup_wait_ms;
     /* Globs over either name of a tool. Deny wins; an empty `allow` allows all. */
     th_list allow, deny;
 } th_toolkit_options;

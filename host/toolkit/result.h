@@ -5,6 +5,10 @@
 
 #include "base/json.h"
 
+/* A member of a result's `_meta`, for the agent: a note that stands in for the result once it is
+ * old, because the model can get the result again. */
+#define TH_META_FADES_TO "toolhost/fadesTo"
+
 /* With one text part, or with none for NULL. */
 th_json *th_result_text(const char *text);
 th_json *th_result_error(const char *message);

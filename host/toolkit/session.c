@@ -1,17 +1,29 @@
 #include "toolkit/session.h"
 
-th_session *th_session_new(void) {
+th_session *th_session_from(th_json *record, th_session *parent) {
     th_session *session = TH_NEW(th_session);
-    session->choices = th_json_object();
+    *session = (th_session){.record = record,
+                            .choices = th_json_ensure(record, "groups", th_json_object),
+                            .state = parent ? parent->state
+                                            : th_json_ensure(record, "state", th_json_object),
+                            .messages = th_json_ensure(record, "messages", th_json_array),
+                            .id = parent ? parent->id : NULL,
+                            .user = parent ? parent->user : NULL,
+                            .parent = parent};
     return session;
 }
 
+th_session *th_session_new(void) { return th_session_from(th_json_object(), NULL); }
+
 void th_session_free(th_session *session) {
-    th_json_free(session->choices);
+    if (!session->parent)
+        th_json_free(session->record);
     free(session);
 }
 
 bool th_session_has(const th_session *session, const th_group *group) {
+    if (session && session->parent && group->scope == TH_SCOPE_EXTERNAL)
+        session = session->parent;
     const th_json *choice = session ? th_json_get(session->choices, group->name) : NULL;
     return choice ? th_json_is_true(choice) : group->active;
 }

@@ -1,19 +1,31 @@
-/* Which groups one conversation or connection has equipped. That is kept here and nowhere else. */
+/* What belongs to one conversation or connection. The groups that it has equipped are kept here
+ * and nowhere else. */
 #ifndef TH_TOOLKIT_SESSION_H
 #define TH_TOOLKIT_SESSION_H
 
 #include "toolkit/catalog.h"
 
-typedef struct {
+typedef struct th_session {
+    /* All that is stored. The next three are inside it. */
+    th_json *record;
     /* Group names to booleans. A group that is absent is in its starting state, so a new session
      * differs from one that has turned everything off. */
     th_json *choices;
+    th_json *state;    /* plugin names to objects of strings */
+    th_json *messages; /* the agent's history */
+
+    const char *id, *user; /* either may be NULL; they outlive the session */
+    /* For a sub-agent, the session that it works for. That one has the ids and the state, decides
+     * on external groups, and owns this one's record. */
+    struct th_session *parent;
     /* Called by th_session_changed; may be NULL. */
     void (*changed)(void *data);
     void *data;
 } th_session;
 
 th_session *th_session_new(void);
+/* Takes over `record`, unless there is a parent. */
+th_session *th_session_from(th_json *record, th_session *parent);
 /* None of its calls may be under way. */
 void th_session_free(th_session *session);
 

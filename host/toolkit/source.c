@@ -68,12 +68,12 @@ void th_source_set_problems(th_source *source, th_list *problems) {
 }
 
 char *th_source_id(const th_source *source) {
-    if (source->kind == TH_SOURCE_BUILTIN)
+    if (source->kind > TH_SOURCE_MCP)
         return th_strdup(source->name);
     return th_sprintf("%s.%s", source->kind == TH_SOURCE_MCP ? "mcp" : "plugin", source->name);
 }
 
 char *th_source_label(const th_source *source) {
-    static const char *const nouns[] = {"plugin", "MCP server", "source"};
+    static const char *const nouns[] = {"plugin", "MCP server", "source", "source"};
     return th_sprintf("%s \"%s\"", nouns[source->kind], source->name);
 }

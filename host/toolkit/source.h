@@ -1,5 +1,6 @@
-/* Where tools come from: a plugin, an MCP server, or the host itself. The code behind a source
- * tells the toolkit about it through these functions, and the toolkit knows no more than that. */
+/* Where tools come from: a plugin, an MCP server, the agent, or the host itself. The code behind a
+ * source tells the toolkit about it through these functions, and the toolkit knows no more than
+ * that. */
 #ifndef TH_TOOLKIT_SOURCE_H
 #define TH_TOOLKIT_SOURCE_H
 
@@ -9,7 +10,7 @@ typedef struct th_toolkit th_toolkit;
 typedef struct th_source th_source;
 
 /* In order of precedence when names clash. The built-in tools' names are reserved. */
-typedef enum { TH_SOURCE_PLUGIN, TH_SOURCE_MCP, TH_SOURCE_BUILTIN } th_source_kind;
+typedef enum { TH_SOURCE_PLUGIN, TH_SOURCE_MCP, TH_SOURCE_AGENT, TH_SOURCE_BUILTIN } th_source_kind;
 
 typedef enum {
     TH_SOURCE_SETTLED,

@@ -20,6 +20,8 @@ typedef struct {
     bool (*available)(const th_tool *tool, const th_view *view);
     /* Adapts a copy of the definition to this caller. */
     void (*describe)(const th_tool *tool, const th_view *view, th_json *definition);
+    /* Adds what the agent's system prompt should say while the tool is offered. */
+    void (*instruct)(const th_tool *tool, const th_view *view, th_buf *prompt);
     /* The tool's own last check of the arguments. It may set `invocation->state`. */
     bool (*prepare)(th_invocation *invocation, char **error);
     /* Calls th_invocation_finish, now or later, unless it is cancelled first. */

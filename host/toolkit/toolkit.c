@@ -4,8 +4,16 @@
 #include "base/log.h"
 #include "toolkit/builtins.h"
 
+static void stop_waiting(void *data);
+
 static void announce(void *data) {
     th_toolkit *toolkit = data;
+    /* Those that start waiting from inside `ready` may have made a source busy again. */
+    for (th_waiter *waiter; (waiter = TAILQ_FIRST(&toolkit->waiters)) &&
+                            !th_toolkit_is_busy(toolkit, TH_SOURCE_BUILTIN);) {
+        th_waiter_cancel(waiter);
+        waiter->ready(waiter);
+    }
     /* Backwards, so that a watcher may take itself out. */
     for (size_t i = toolkit->watchers.count; i-- > 0;) {
         th_watcher *watcher = toolkit->watchers.items[i];
@@ -18,6 +26,8 @@ th_toolkit *th_toolkit_new(th_loop *loop, const th_toolkit_options *options) {
     toolkit->loop = loop;
     toolkit->options = options;
     TAILQ_INIT(&toolkit->invocations);
+    TAILQ_INIT(&toolkit->waiters);
+    th_timer_init(&toolkit->patience, loop, stop_waiting, toolkit);
     th_timer_init(&toolkit->announce, loop, announce, toolkit);
 
     th_toolset *builtins = th_toolset_new(NULL, NULL);
@@ -55,10 +65,30 @@ void th_toolkit_invalidate(th_toolkit *toolkit) {
     th_timer_soon(&toolkit->announce);
 }
 
-void th_toolkit_refresh(th_toolkit *toolkit) {
+/* Waiters share one refresh, or a stream of them could keep a source busy for ever. */
+void th_toolkit_await(th_toolkit *toolkit, th_waiter *waiter, bool refresh) {
+    if (TAILQ_EMPTY(&toolkit->waiters))
+        th_timer_set(&toolkit->patience, toolkit->options->startup_wait_ms);
     TH_EACH (th_source, source, &toolkit->sources)
-        if (source->ops && source->ops->refresh && source->state == TH_SOURCE_SETTLED)
+        if (refresh && !toolkit->refreshed && source->ops && source->ops->refresh &&
+            source->state == TH_SOURCE_SETTLED)
             source->ops->refresh(source);
+    toolkit->refreshed |= refresh;
+    waiter->toolkit = toolkit;
+    TAILQ_INSERT_TAIL(&toolkit->waiters, waiter, link);
+    th_timer_soon(&toolkit->announce);
+}
+
+void th_waiter_cancel(th_waiter *waiter) {
+    th_toolkit *toolkit = waiter->toolkit;
+    if (!toolkit)
+        return;
+    TAILQ_REMOVE(&toolkit->waiters, waiter, link);
+    waiter->toolkit = NULL;
+    if (TAILQ_EMPTY(&toolkit->waiters)) {
+        th_timer_stop(&toolkit->patience);
+        toolkit->refreshed = false;
+    }
 }
 
 bool th_toolkit_is_busy(const th_toolkit *toolkit, th_source_kind up_to) {
@@ -68,7 +98,8 @@ bool th_toolkit_is_busy(const th_toolkit *toolkit, th_source_kind up_to) {
     return false;
 }
 
-void th_toolkit_stop_waiting(th_toolkit *toolkit) {
+static void stop_waiting(void *data) {
+    th_toolkit *toolkit = data;
     TH_EACH (th_source, source, &toolkit->sources) {
         if (source->state != TH_SOURCE_BUSY)
             continue;

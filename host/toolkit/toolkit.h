@@ -13,6 +13,13 @@ typedef struct th_watcher {
     void (*changed)(struct th_watcher *watcher);
 } th_watcher;
 
+/* Lives inside its owner, zeroed at first. */
+typedef struct th_waiter {
+    void (*ready)(struct th_waiter *waiter);
+    th_toolkit *toolkit; /* NULL unless it is waiting */
+    TAILQ_ENTRY(th_waiter) link;
+} th_waiter;
+
 /* Outside toolkit/, the fields are for reading. */
 struct th_toolkit {
     th_loop *loop;
@@ -21,9 +28,10 @@ struct th_toolkit {
     uint64_t generation; /* grows whenever a listing may have changed */
 
     th_catalog *catalog;
-    bool stale;
+    bool stale, refreshed;
     th_list watchers;
-    th_timer announce;
+    th_timer announce, patience;
+    TAILQ_HEAD(, th_waiter) waiters;
     TAILQ_HEAD(, th_invocation) invocations;
 };
 
@@ -36,12 +44,13 @@ void th_toolkit_free(th_toolkit *toolkit);
 th_catalog *th_toolkit_catalog(th_toolkit *toolkit);
 void th_toolkit_invalidate(th_toolkit *toolkit);
 
-/* Asks the sources to look for changes. Those that do are busy until they know. */
-void th_toolkit_refresh(th_toolkit *toolkit);
+/* Calls `ready`, later, once no source is busy; those still busy after the options' startup wait
+ * become late. With `refresh`, the sources first look for changes that they are not told of. */
+void th_toolkit_await(th_toolkit *toolkit, th_waiter *waiter, bool refresh);
+/* Does nothing unless it is waiting. */
+void th_waiter_cancel(th_waiter *waiter);
 /* Whether a source of this kind, or of one that takes precedence over it, is busy. */
 bool th_toolkit_is_busy(const th_toolkit *toolkit, th_source_kind up_to);
-/* Makes the busy sources late. */
-void th_toolkit_stop_waiting(th_toolkit *toolkit);
 
 void th_toolkit_watch(th_toolkit *toolkit, th_watcher *watcher);
 void th_toolkit_unwatch(th_toolkit *toolkit, th_watcher *watcher);

@@ -1,24 +1,31 @@
 #include "toolkit/view.h"
 
+#include "base/text.h"
 #include "toolkit/presets.h"
 
-bool th_view_has_equipped(const th_view *view, const th_entry *entry) {
+static bool is_switched_on(const th_view *view, const th_entry *entry) {
     TH_EACH (const th_group, group, &entry->groups)
         if (th_session_has(view->caller.session, group))
             return true;
     return entry->groups.count == 0;
 }
 
+bool th_view_has_equipped(const th_view *view, const th_entry *entry) {
+    return view->caller.tools || is_switched_on(view, entry);
+}
+
 bool th_view_can_equip(const th_view *view, const th_group *group) {
-    (void)view;
-    return group->scope == TH_SCOPE_META && group->members.count > 0;
+    return !view->caller.tools && group->scope == TH_SCOPE_META && group->members.count > 0;
 }
 
 bool th_view_allows(const th_view *view, const th_entry *entry) {
+    if (view->caller.tools && entry->source_kind != TH_SOURCE_BUILTIN &&
+        !th_text_matches_any(view->caller.tools, entry->name))
+        return false;
     TH_EACH (const th_group, group, &entry->groups)
-        if (th_view_can_equip(view, group))
+        if (group->scope == TH_SCOPE_META)
             return true;
-    return view->caller.route == TH_ROUTE_OPERATOR || th_view_has_equipped(view, entry);
+    return view->caller.route == TH_ROUTE_OPERATOR || is_switched_on(view, entry);
 }
 
 bool th_view_is_available(const th_view *view, const th_entry *entry) {

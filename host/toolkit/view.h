@@ -9,12 +9,20 @@
 
 typedef enum {
     TH_ROUTE_OPERATOR, /* a person or an application, who may call anything */
-    TH_ROUTE_MCP       /* a model, behind an MCP client */
+    TH_ROUTE_MCP,      /* a model, behind an MCP client */
+    TH_ROUTE_AGENT     /* the built-in agent's model */
 } th_route;
 
+/* What a call may pause for. */
+typedef enum { TH_ASK_RESULT = 1 << 0 } th_ask;
+
+/* All that it points to outlives its calls. */
 typedef struct {
     th_route route;
-    th_session *session; /* may be NULL; outlives the caller's calls */
+    th_session *session; /* may be NULL */
+    unsigned answers;    /* th_ask bits: the questions that it can get answered */
+    /* Globs that narrow what is allowed; NULL for no narrowing. Such tools need no equipping. */
+    const th_list *tools, *skills;
 } th_caller;
 
 struct th_view {

@@ -44,8 +44,8 @@ static void store_text(void *text, th_outcome outcome, th_json *result) {
 TEST(removing_a_source_removes_its_tools_and_fails_its_calls) {
     th_source *source = open_with_source();
     const char *text = NULL;
-    assert_non_null(
-        th_invoke(toolkit, &(th_request){.name = "wait", .listener = {store_text, NULL, &text}}));
+    assert_non_null(th_invoke(
+        toolkit, &(th_request){.name = "wait", .listener = {.done = store_text, .data = &text}}));
     th_source_remove(source);
     assert_string_equal(text, "wait: its source, plugin.p, was removed");
     assert_int_equal(cancelled, 1);
@@ -67,10 +67,10 @@ TEST(sessions_do_not_share_what_they_equip) {
     open_with_source();
     th_session *mine = th_session_new(), *theirs = th_session_new();
     const char *text = NULL;
-    th_invoke(toolkit, &(th_request){.caller = {TH_ROUTE_MCP, mine},
+    th_invoke(toolkit, &(th_request){.caller = {.route = TH_ROUTE_MCP, .session = mine},
                                      .name = "reset_equipped_tools",
                                      .arguments = th_json_copy(json("{'to_activate':['g']}")),
-                                     .listener = {store_text, NULL, &text}});
+                                     .listener = {.done = store_text, .data = &text}});
     const th_group *group = th_catalog_group(th_toolkit_catalog(toolkit), "g");
     assert_true(th_session_has(mine, group));
     assert_false(th_session_has(theirs, group));

@@ -48,6 +48,9 @@ typedef struct th_services {
     void (*log)(th_call *call, uint32_t level, const char *message);
     void (*progress)(th_call *call, double done, double total, const char *message);
     bool (*cancelled)(th_call *call);
+    const char *(*fact)(th_call *call, const char *name, const char *key);
+    void (*set_state)(th_call *call, const char *key, const char *value);
+    void (*stream)(th_call *call, const char *text);
 } th_services;
 
 struct th_call {
@@ -119,6 +122,39 @@ TH_API_ void th_progress(th_call *call, double done, double total, const char *m
 /* Whether the caller has gone or the deadline has passed. Long work should look, and return. */
 TH_API_ bool th_cancelled(th_call *call) { return call->services->cancelled(call); }
 
+/* Shows a person some output now. The model sees only the function's result. */
+TH_API_ TH_PRINTF_(2, 3) void th_stream(th_call *call, const char *format, ...) {
+    TH_FORMAT_INTO_(text, call, format);
+    call->services->stream(call, text);
+}
+
+/* The ids of the conversation, or NULL where there is none. */
+TH_API_ const char *th_session_id(th_call *call) {
+    return call->services->fact(call, "session", NULL);
+}
+TH_API_ const char *th_user_id(th_call *call) { return call->services->fact(call, "user", NULL); }
+
+/* A member of the request's `meta`: its text if it is a string, else its JSON; NULL if absent.
+ * With a NULL key, the JSON of the whole. */
+TH_API_ const char *th_meta(th_call *call, const char *key) {
+    return call->services->fact(call, "meta", key);
+}
+
+/* The last `.messages` messages of the conversation, oldest first, as a JSON array of
+ * {"role", "content"}. NULL unless the tool has that option. */
+TH_API_ const char *th_messages(th_call *call) {
+    return call->services->fact(call, "messages", NULL);
+}
+
+/* The plugin's own state in this session, which is stored with it. th_state returns NULL for a key
+ * that is not set, and a NULL value removes one. Changes are kept when the call is answered. */
+TH_API_ const char *th_state(th_call *call, const char *key) {
+    return call->services->fact(call, "state", key);
+}
+TH_API_ void th_set_state(th_call *call, const char *key, const char *value) {
+    call->services->set_state(call, key, value);
+}
+
 /* ---- The tables ------------------------------------------------------------------------- */
 
 #ifdef __cplusplus
@@ -161,6 +197,7 @@ typedef struct th_tool_options {
     bool read_only TH_ZERO_;        /* it changes nothing */
     bool concurrency_safe TH_ZERO_; /* it may run beside any other call, in any order */
     bool thread_safe TH_ZERO_;      /* it does its own locking, but its order matters */
+    uint32_t messages TH_ZERO_;     /* how many recent messages th_messages gives it */
 } th_tool_options;
 
 typedef struct th_tool_def {

@@ -1,4 +1,6 @@
-#include "mcp/secrets.h"
+#include "config/secrets.h"
+
+#include "base/text.h"
 
 #include <string.h>
 
@@ -11,11 +13,9 @@ static void add(th_list *secrets, const char *text, size_t length) {
 }
 
 static bool suggests_a_key(const char *name) {
-    static const char *const words[] = {"key", "token", "secret", "pass", "auth", "credential"};
-    for (size_t i = 0; i < TH_LENGTH(words); i++)
-        if (strcasestr(name, words[i]))
-            return true;
-    return false;
+    static const char *const words[] = {"key",  "token",      "secret", "pass",
+                                        "auth", "credential", NULL};
+    return th_text_mentions(name, words);
 }
 
 /* The password and the query's values, if the text is a URL. */
@@ -48,12 +48,22 @@ static void add_from_command(th_list *secrets, const th_list *command) {
     }
 }
 
-void th_secrets_collect(const th_server_config *config, th_list *secrets) {
-    TH_JSON_EACH (header, config->headers) {
+static void add_from_headers(th_list *secrets, const th_json *headers) {
+    TH_JSON_EACH (header, headers) {
         const char *value = th_json_text(header), *space = strrchr(value, ' ');
         value = space ? space + 1 : value; /* without "Bearer" */
         add(secrets, value, strlen(value));
     }
+}
+
+void th_secrets_of_model(const th_model_config *config, th_list *secrets) {
+    add_from_headers(secrets, config->headers);
+    add(secrets, config->api_key, strlen(config->api_key ?: ""));
+    add_from_url(secrets, config->base_url ?: "");
+}
+
+void th_secrets_collect(const th_server_config *config, th_list *secrets) {
+    add_from_headers(secrets, config->headers);
     TH_JSON_EACH (parameter, config->query)
         add(secrets, th_json_text(parameter), strlen(th_json_text(parameter)));
     TH_JSON_EACH (variable, config->environment) {

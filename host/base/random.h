@@ -1,0 +1,9 @@
+#ifndef TH_BASE_RANDOM_H
+#define TH_BASE_RANDOM_H
+
+#include "base/mem.h"
+
+/* Lower-case letters and digits that nobody can guess, five bits each. The caller frees it. */
+TH_NEVER_NULL char *th_random_id(size_t length);
+
+#endif

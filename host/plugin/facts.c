@@ -1,0 +1,47 @@
+#include "plugin/facts.h"
+
+static th_json *recent_messages(const th_json *history, size_t wanted) {
+    th_json *recent = th_json_array();
+    size_t left = th_json_count(history);
+    TH_JSON_EACH (message, history) {
+        if (left-- > wanted)
+            continue;
+        th_json *copy = th_json_push(recent, th_json_object());
+        th_json_add_text(copy, "role", th_json_get_text(message, "role"));
+        th_json_add_text(copy, "content", th_json_get_text(message, "content") ?: "");
+    }
+    return recent;
+}
+
+th_json *th_facts_gather(const th_invocation *invocation, const char *plugin_name,
+                         size_t messages) {
+    const th_session *session = invocation->view.caller.session ?: &(th_session){0};
+    const th_json *state = th_json_get(session->state, plugin_name);
+    if (!session->id && !session->user && !state && !invocation->meta && !messages)
+        return NULL;
+    th_json *facts = th_json_object();
+    th_json_add_text(facts, "session", session->id);
+    th_json_add_text(facts, "user", session->user);
+    if (invocation->meta)
+        th_json_add(facts, "meta", th_json_copy(invocation->meta));
+    if (state)
+        th_json_add(facts, "state", th_json_copy(state));
+    if (messages)
+        th_json_add(facts, "messages", recent_messages(session->messages, messages));
+    return facts;
+}
+
+void th_facts_keep(const th_invocation *invocation, const char *plugin_name,
+                   const th_json *changes) {
+    const th_session *session = invocation->view.caller.session;
+    if (!session || !changes)
+        return;
+    th_json *state = th_json_if_object(th_json_get(session->state, plugin_name))
+                         ?: th_json_set(session->state, plugin_name, th_json_object());
+    TH_JSON_EACH (change, changes) {
+        if (th_json_is_null(change))
+            th_json_remove(state, th_json_key(change));
+        else
+            th_json_set(state, th_json_key(change), th_json_copy(change));
+    }
+}

@@ -1,0 +1,14 @@
+/* What passes between a call and its session. Both ways it is a copy, made on the loop, so a plugin
+ * never touches what another call may be changing. */
+#ifndef TH_PLUGIN_FACTS_H
+#define TH_PLUGIN_FACTS_H
+
+#include "toolkit/invoke.h"
+
+/* {"session", "user", "meta", "messages", "state"}, without what is absent; NULL if all is. */
+th_json *th_facts_gather(const th_invocation *invocation, const char *plugin_name, size_t messages);
+/* `changes`, which may be NULL, maps keys to strings, or to null to remove them. */
+void th_facts_keep(const th_invocation *invocation, const char *plugin_name,
+                   const th_json *changes);
+
+#endif
