@@ -88,6 +88,21 @@ static th_json *salvage(const char *start, const char *end) {
     return all;
 }
 
+/* YAML would end `description: Post to #general` at the "#". Only " # " starts a comment here. */
+static void restore_hashes(th_json *front, const char *start, const char *end) {
+    for (const char *line = start; line < end; line = next_line(line)) {
+        const char *hash = memmem(line, strcspn(line, "\n"), " #", 2);
+        th_json *whole =
+            hash && !strchr(" \t\n", hash[2]) ? take_literally(line, next_line(line)) : NULL;
+        const th_json *typed = th_json_first(whole);
+        const char *read = typed ? th_json_get_text(front, th_json_key(typed)) : NULL;
+        if (read && th_text_starts(th_json_text(typed), read) &&
+            th_text_starts(th_json_text(typed) + strlen(read), " #") && strchr(read, ' '))
+            th_json_set(front, th_json_key(typed), th_json_string(th_json_text(typed)));
+        th_json_free(whole);
+    }
+}
+
 th_json *th_front_matter_parse(const char *path, const char *text, const char **body,
                                char **error) {
     const char *opening = text;
@@ -120,6 +135,7 @@ th_json *th_front_matter_parse(const char *path, const char *text, const char **
         th_json_free(front);
         front = salvage(start, end);
     }
+    restore_hashes(front, start, end);
     if (!front)
         th_error_set(error, "%s:%zu: the front matter is not valid YAML: %s", path,
                      th_text_line_at(text, (size_t)(start - text)) + (fault ? line - 1 : 0),

@@ -59,6 +59,13 @@ char *th_text_trim(const char *text, size_t length) {
     return th_strndup(text + start, end - start);
 }
 
+char *th_text_lower(const char *text) {
+    char *lower = th_strndup(text, strlen(text));
+    for (char *at = lower; *at; at++)
+        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+    return lower;
+}
+
 size_t th_text_line_at(const char *text, size_t offset) {
     size_t line = 1;
     for (size_t i = 0; i < offset; i++)

@@ -14,6 +14,8 @@ bool th_text_ends(const char *text, const char *suffix);
 size_t th_text_space(const char *text);
 /* A copy of the first `length` bytes without spaces at either end. */
 TH_NEVER_NULL char *th_text_trim(const char *text, size_t length);
+/* A copy with ASCII letters in lower case. */
+TH_NEVER_NULL char *th_text_lower(const char *text);
 /* The line, counted from 1, that holds the byte at `offset`. */
 size_t th_text_line_at(const char *text, size_t offset);
 

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 
 static const th_config defaults = {
     .toolkit.startup_wait_ms = 10000,
@@ -24,7 +25,7 @@ const th_choice th_transport_choices[] = {{"auto", TH_TRANSPORT_AUTO},
 
 void *th_config_find(const th_list *sources, const char *name) {
     TH_EACH (th_source_config, source, sources)
-        if (strcmp(source->name, name) == 0)
+        if (strcasecmp(source->name, name) == 0)
             return source;
     return NULL;
 }
@@ -53,7 +54,7 @@ void th_config_fail_unset(th_source_config *source, const char *variable, const 
                           variable, place);
 }
 
-static void complete_server(const th_config *config, th_server_config *server) {
+static void complete_server(th_config *config, th_server_config *server) {
     bool has_command = server->command.count > 0, has_url = server->url != NULL;
     if (server->transport == TH_TRANSPORT_AUTO && has_command != has_url)
         server->transport = has_command ? TH_TRANSPORT_STDIO : TH_TRANSPORT_HTTP;
@@ -65,6 +66,9 @@ static void complete_server(const th_config *config, th_server_config *server) {
         fault = "has no command";
     else if (server->transport == TH_TRANSPORT_HTTP && !has_url)
         fault = "has no url";
+    if (fault && !has_command && !has_url && server->source.enabled == TH_OFF)
+        th_problems_add(&config->problems, true, "%s: there is no server \"%s\" to turn off",
+                        server->source.place, server->source.name);
     if (fault)
         th_config_fail_source(&server->source, "it %s (%s)", fault, server->source.place);
     if (!server->folder)

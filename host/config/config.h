@@ -99,7 +99,8 @@ typedef struct {
 th_config *th_config_load(const char *path, char **error);
 void th_config_free(th_config *config);
 
-/* Finds one of `plugins`, `servers` or `repositories` by name, or returns NULL. */
+/* Finds one of `plugins`, `servers` or `repositories` by name, in any letter case, or returns NULL.
+ */
 void *th_config_find(const th_list *sources, const char *name);
 
 /* ---- For the readers of the two files ---- */

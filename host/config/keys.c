@@ -116,7 +116,7 @@ static void *open_repository(th_config *config, const char *name, const char *pl
 static void *open_group(th_config *config, const char *name, const char *place) {
     (void)place;
     TH_EACH (th_group_options, group, &config->toolkit.groups)
-        if (strcmp(group->name, name) == 0)
+        if (strcasecmp(group->name, name) == 0)
             return group;
     th_group_options *group = TH_NEW(th_group_options);
     group->name = th_strdup(name);

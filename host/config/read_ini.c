@@ -102,7 +102,7 @@ static bool store_globs(th_list *globs, const char *text, char **error) {
     for (size_t i = first; i < globs->count; i++) {
         const char *glob = globs->items[i];
         if (strpbrk(glob, " \t;\"'") || strstr(glob, "\u3001") || strstr(glob, "\uFF1B") ||
-            !strchr(glob, '[') != !strchr(glob, ']'))
+            !strchr(glob, '[') != !strchr(glob, ']') || (*glob == '[' && !strchr(glob, ']')[1]))
             return TH_FAIL(error,
                            "\"%.80s\" is not one name or glob" TH_HINT
                            "write a, b, c_* with commas between, and ? for a space in a name",

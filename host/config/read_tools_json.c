@@ -66,8 +66,18 @@ static bool read_texts(reader *r, const th_json *value, void *field, char **erro
     return true;
 }
 
+/* "a, b" as one pattern would match nothing. */
+static bool read_globs(reader *r, const th_json *value, void *field, char **error) {
+    th_list texts = {0};
+    bool ok = read_texts(r, value, &texts, error);
+    TH_EACH (const char, text, &texts)
+        th_split_list(text, field);
+    th_list_free_all(&texts);
+    return ok;
+}
+
 static bool read_enabled_tools(reader *r, const th_json *value, void *field, char **error) {
-    return ((th_list *)field)->count || read_texts(r, value, field, error);
+    return ((th_list *)field)->count || read_globs(r, value, field, error);
 }
 
 static bool read_command(reader *r, const th_json *value, void *field, char **error) {
@@ -147,8 +157,10 @@ static const key server_keys[] = {
     {"enableTools", read_enabled_tools, SERVER(source.options.enabled_tools)},
     {"enabledTools", read_enabled_tools, SERVER(source.options.enabled_tools)},
     {"includeTools", read_enabled_tools, SERVER(source.options.enabled_tools)},
-    {"excludeTools", read_texts, SERVER(source.options.disabled_tools)},
-    {"disabledTools", read_texts, SERVER(source.options.disabled_tools)},
+    {"allow", read_enabled_tools, SERVER(source.options.enabled_tools)},
+    {"deny", read_globs, SERVER(source.options.disabled_tools)},
+    {"excludeTools", read_globs, SERVER(source.options.disabled_tools)},
+    {"disabledTools", read_globs, SERVER(source.options.disabled_tools)},
     {"group", read_text, SERVER(source.options.group)},
     {"prefix", read_text, SERVER(source.options.prefix)},
     {"timeout", read_duration, SERVER(source.options.timeout_ms)},
@@ -233,7 +245,7 @@ static bool read_servers(reader *r, const th_json *value, void *servers, char **
 }
 
 static bool read_rules(reader *r, const th_json *value, void *field, char **error) {
-    return read_texts(r, value, field, error) &&
+    return read_globs(r, value, field, error) &&
            (!r->unset || TH_FAIL(error, "the variable %s is not set", r->unset));
 }
 

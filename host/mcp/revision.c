@@ -54,6 +54,19 @@ static bool is_object_schema(const th_json *schema) {
     return th_text_is(th_json_get_text(schema, "type"), "object");
 }
 
+static void mend_members(th_json *schema) {
+    th_json *properties = th_json_if_object(th_json_get(schema, "properties"));
+    if (!properties)
+        th_json_remove(schema, "properties");
+    TH_JSON_EACH (property, properties)
+        if (!th_json_is_object(property))
+            property =
+                th_json_swap(properties, property,
+                             th_json_literal(th_json_is_false(property) ? "{\"not\": {}}" : "{}"));
+    if (!th_json_is_array(th_json_get(schema, "required")))
+        th_json_remove(schema, "required");
+}
+
 void th_revision_adapt_tool(th_json *definition) {
     remove_nulls(definition);
     remove_nulls(th_json_get(definition, "annotations"));
@@ -62,10 +75,8 @@ void th_revision_adapt_tool(th_json *definition) {
         input = th_json_set(definition, "inputSchema", th_json_object());
     if (!is_object_schema(input))
         th_json_set(input, "type", th_json_string("object"));
-    if (!th_json_is_object(th_json_get(input, "properties")))
-        th_json_remove(input, "properties");
-    if (!th_json_is_array(th_json_get(input, "required")))
-        th_json_remove(input, "required");
+    mend_members(input);
+    mend_members(th_json_get(definition, "outputSchema"));
     if (!is_object_schema(th_json_get(definition, "outputSchema")))
         th_json_remove(definition, "outputSchema");
 }

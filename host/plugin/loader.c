@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_PROBES = 8 };
 
@@ -44,7 +45,7 @@ struct th_loader {
     const char *home;
     th_list candidates;
     size_t next_to_probe, next_to_admit, probes;
-    th_map paths_by_name;
+    th_list admitted;
     th_timer advance;
 };
 
@@ -112,7 +113,7 @@ static const th_plugin_config *configure(candidate *c) {
     th_replace(&c->source->name, th_strdup(c->name));
     c->source->order = sections->count + c->loader->next_to_admit;
     TH_EACH (const th_plugin_config, section, sections) {
-        if (strcmp(section->source.name, c->name) == 0) {
+        if (strcasecmp(section->source.name, c->name) == 0) {
             c->source->order = section_index;
             c->source->options = &section->source.options;
             return section;
@@ -135,14 +136,21 @@ static void report_missing(candidate *c) {
     th_list_free(&names);
 }
 
+static const char *path_of(const th_loader *loader, const char *name) {
+    TH_EACH (const candidate, c, &loader->admitted)
+        if (strcasecmp(c->name, name) == 0)
+            return c->path;
+    return NULL;
+}
+
 static void admit_named(candidate *c) {
-    const char *earlier = th_map_get(&c->loader->paths_by_name, c->name);
+    const char *earlier = path_of(c->loader, c->name);
     if (earlier) {
         th_error_set(&c->error, "its name, \"%s\", is taken by %s", c->name, earlier);
         skip(c, c->error);
         return;
     }
-    th_map_put(&c->loader->paths_by_name, c->name, c->path);
+    th_list_add(&c->loader->admitted, c);
     const th_plugin_config *config = configure(c);
     if (config->source.enabled == TH_OFF)
         th_source_remove(c->source);
@@ -153,7 +161,7 @@ static void admit_named(candidate *c) {
 }
 
 static void admit(candidate *c) {
-    if (c->named_by && th_map_get(&c->loader->paths_by_name, c->named_by->source.name))
+    if (c->named_by && path_of(c->loader, c->named_by->source.name))
         th_source_remove(c->source); /* the section is about a plugin of the user's own */
     else if (c->error)
         skip(c, c->error);
@@ -244,12 +252,12 @@ th_loader *th_loader_start(th_toolkit *toolkit, const th_config *config, const c
         scan(loader, folder, &scanned);
     th_list_free_all(&scanned);
     TH_EACH (const th_plugin_config, section, &config->plugins) {
-        const char *name = section->source.name;
-        if (section->source.enabled == TH_OFF)
-            continue;
-        candidate *c = add_candidate(loader, name, th_sprintf("%s/bundled/%s.so", home, name));
+        char *name = th_text_lower(section->source.name);
+        candidate *c =
+            add_candidate(loader, section->source.name, th_sprintf("%s/bundled/%s.so", home, name));
         c->named_by = section;
         c->probed = strchr(name, '/') || !th_path_exists(c->path);
+        free(name);
     }
     th_timer_init(&loader->advance, toolkit->loop, advance, loader);
     th_timer_soon(&loader->advance);
@@ -265,6 +273,6 @@ void th_loader_free(th_loader *loader) {
         free(c->error);
     }
     th_list_free_all(&loader->candidates);
-    th_map_free(&loader->paths_by_name);
+    th_list_free(&loader->admitted);
     free(loader);
 }

@@ -78,16 +78,19 @@ static th_json *load_instructions(const skill_folder *in, char **error) {
     char *text = th_file_read_text(skill->file, MAX_FILE_SIZE, error);
     const char *body = NULL;
     th_json *front_matter = text ? th_front_matter_parse(skill->file, text, &body, error) : NULL;
+    char *heading = th_sprintf(
+        "\n\nThis skill's files, which are in %s and which load_skill_through_path reads:",
+        in->root);
     th_buf out = {0};
     if (front_matter) {
         th_buf_printf(&out, "Skill: %s\n\n%s", skill->name, body);
         while (out.text[out.length - 1] == '\n')
             th_buf_resize(&out, out.length - 1);
-        write_file_list(&out, in, "",
-                        "\n\nThis skill's files, which load_skill_through_path reads:");
+        write_file_list(&out, in, "", heading);
     }
     th_json_free(front_matter);
     free(text);
+    free(heading);
     return out.length ? result_from(&out) : NULL;
 }
 
@@ -138,8 +141,10 @@ static th_json *load_folder(const skill_folder *in, const char *path) {
 
 /* A skill's folder is often a checkout, with its author's keys in it. */
 static bool is_private(const char *inside) {
-    return strstr(inside, "/.git/") || th_text_ends(inside, "/.env") ||
-           th_text_ends(inside, "/.env.local");
+    static const char *const samples[] = {"example", "sample", "template", NULL};
+    const char *name = th_path_name(inside);
+    return strstr(inside, "/.git/") || th_text_is(name, ".git") ||
+           (th_text_starts(name, ".env") && !th_text_mentions(name, samples));
 }
 
 static th_json *load_path(const skill_folder *in, const char *path, char **error) {

@@ -167,7 +167,11 @@ void th_signature_write(th_buf *out, const th_json *definition) {
     TH_JSON_EACH (parameter, th_json_is_object(properties) ? properties : NULL) {
         th_buf_puts(out, th_json_key(parameter));
         th_buf_puts(out, th_parameter_is_required(schema, th_json_key(parameter)) ? "" : "?");
-        write_types(out, allowed_types(parameter));
+        unsigned allowed = allowed_types(parameter),
+                 items = allowed_types(th_json_get(parameter, "items"));
+        bool is_list = allowed == ARRAY && __builtin_popcount(items) == 1;
+        write_types(out, is_list ? items : allowed);
+        th_buf_puts(out, is_list ? "[]" : "");
         th_buf_puts(out, parameter->next ? ", " : "");
     }
     th_buf_putc(out, ')');

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "toolkit/filter.h"
 #include "toolkit/presets.h"
 
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct {
     th_catalog *catalog;
     const th_toolkit_options *options;
     th_list losers; /* loser */
+    th_map used_denials;
 } builder;
 
 typedef struct {
@@ -39,12 +41,13 @@ static void free_entry(th_entry *entry) {
 }
 
 static th_group *ensure_group(th_catalog *catalog, const char *name) {
-    th_group *group = th_map_get(&catalog->groups_by_name, name);
+    th_group *group = (th_group *)th_catalog_group(catalog, name);
     if (!group) {
         group = TH_NEW(th_group);
         group->name = th_strdup(name);
         th_list_add(&catalog->groups, group);
-        th_map_put(&catalog->groups_by_name, group->name, group);
+        group->key = th_text_lower(name);
+        th_map_put(&catalog->groups_by_name, group->key, group);
     }
     return group;
 }
@@ -57,19 +60,24 @@ static void join(th_group *group, th_entry *entry) {
     th_list_add(&group->members, entry);
 }
 
-static char *with_prefix(const char *prefix, const char *name) {
-    if (!prefix || !*prefix)
-        return th_strdup(name);
-    bool has_separator = strchr("_-.", prefix[strlen(prefix) - 1]);
-    return th_sprintf("%s%s%s", prefix, has_separator ? "" : "_", name);
-}
-
 static bool either_matches(const th_list *globs, const th_entry *entry) {
     return th_text_matches_any(globs, entry->name) || th_text_matches_any(globs, entry->tool->name);
 }
 
-static bool is_permitted(const th_toolkit_options *options, const th_entry *entry) {
-    return !either_matches(&options->deny, entry) &&
+static bool is_denied(builder *build, const th_entry *entry) {
+    bool denied = false;
+    TH_EACH (const char, glob, &build->options->deny) {
+        if (th_text_matches(glob, entry->name) || th_text_matches(glob, entry->tool->name)) {
+            th_map_put(&build->used_denials, glob, glob);
+            denied = true;
+        }
+    }
+    return denied;
+}
+
+static bool is_permitted(builder *build, const th_entry *entry) {
+    const th_toolkit_options *options = build->options;
+    return !is_denied(build, entry) &&
            (!options->allow.count || entry->source_kind == TH_SOURCE_BUILTIN ||
             either_matches(&options->allow, entry));
 }
@@ -86,7 +94,7 @@ static const char *holder_of(const th_catalog *catalog, const th_entry *entry) {
 
 /* Takes over the entry, unless its name is taken. */
 static bool place(builder *build, const th_source *source, th_entry *entry) {
-    if (!is_permitted(build->options, entry)) {
+    if (!is_permitted(build, entry)) {
         free_entry(entry);
         return true;
     }
@@ -102,12 +110,9 @@ static bool place(builder *build, const th_source *source, th_entry *entry) {
 
 static void add_tool(builder *build, const th_source *source, const th_tool *tool) {
     const th_source_options *options = options_of(source);
-    if (th_text_matches_any(&options->disabled_tools, tool->name) ||
-        (options->enabled_tools.count && !th_text_matches_any(&options->enabled_tools, tool->name)))
-        return;
     th_entry *entry = TH_NEW(th_entry);
     *entry = (th_entry){.tool = tool,
-                        .name = with_prefix(options->prefix, tool->name),
+                        .name = th_name_with_prefix(options->prefix, tool->name),
                         .source_id = th_source_id(source),
                         .source_kind = source->kind,
                         .timeout_ms = options->timeout_ms ?: default_timeouts_ms[source->kind]};
@@ -124,49 +129,25 @@ static void add_tool(builder *build, const th_source *source, const th_tool *too
     }
 }
 
-static void check_pattern(builder *build, const th_source *source, const char *key,
-                          const char *glob) {
-    th_list names = {0};
-    bool matched = false;
-    TH_EACH (const th_tool, tool, &source->tools->tools) {
-        th_list_add(&names, tool->name);
-        matched = matched || th_text_matches(glob, tool->name);
-    }
-    if (!matched) {
-        char *id = th_source_id(source);
-        char *message = th_sprintf("[%s]: \"%s\" in %s matches none of its tools", id, glob, key);
-        th_error_suggest(&message, glob, &names);
-        th_problems_add(&build->catalog->problems, false, "%s", message);
-        free(message);
-        free(id);
-    }
-    th_list_free(&names);
-}
-
 static void add_source(builder *build, const th_source *source) {
     th_list_add(&build->catalog->toolsets, th_toolset_hold(source->tools));
-    TH_EACH (const th_tool, tool, &source->tools->tools)
+    th_list kept = {0};
+    th_filter_tools(source, options_of(source), &kept, &build->catalog->problems);
+    TH_EACH (const th_tool, tool, &kept)
         add_tool(build, source, tool);
+    th_list_free(&kept);
     TH_EACH (const th_group_options, described, &source->tools->groups) {
         th_group *group = ensure_group(build->catalog, described->name);
         group->active = group->active || described->active == TH_ON;
         if (!group->description)
             group->description = th_strdup(described->description);
     }
-
-    const th_source_options *options = options_of(source);
-    TH_EACH (const char, glob, &options->enabled_tools)
-        check_pattern(build, source, "enabled_tools", glob);
-    TH_EACH (const char, glob, &options->disabled_tools)
-        check_pattern(build, source, "disabled_tools", glob);
-    TH_EACH (const th_preset, preset, &options->presets)
-        check_pattern(build, source, "a preset", preset->tool);
 }
 
 /* After all others are placed, so that a prefixed name never takes one that is another's own. */
 static void settle_clash(builder *build, const th_source *source, th_entry *entry) {
     if (build->options->on_clash == TH_CLASH_PREFIX) {
-        th_replace(&entry->name, with_prefix(source->name, entry->name));
+        th_replace(&entry->name, th_name_with_prefix(source->name, entry->name));
         if (place(build, source, entry))
             return;
     }
@@ -202,6 +183,33 @@ static void apply_group(th_catalog *catalog, const th_group_options *options, bo
                         group->name);
 }
 
+/* What an operator may have meant as a guard, and is none. */
+static void check_guards(builder *build) {
+    th_catalog *catalog = build->catalog;
+    th_list names = {0};
+    TH_EACH (const th_entry, entry, &catalog->entries) {
+        th_list_add(&names, entry->name);
+        const th_group *by_scope[2] = {NULL, NULL};
+        TH_EACH (const th_group, group, &entry->groups)
+            by_scope[group->scope] = group;
+        if (by_scope[TH_SCOPE_META] && by_scope[TH_SCOPE_EXTERNAL])
+            th_problems_add(&catalog->problems, false,
+                            "the external group \"%s\" does not hide %s, because a model can equip "
+                            "it through \"%s\"",
+                            by_scope[TH_SCOPE_EXTERNAL]->name, entry->name,
+                            by_scope[TH_SCOPE_META]->name);
+    }
+    TH_EACH (const char, glob, &build->options->deny) {
+        const char *meant =
+            th_map_get(&build->used_denials, glob) ? NULL : th_text_nearest(glob, &names);
+        if (meant)
+            th_problems_add(&catalog->problems, true,
+                            "the deny rule \"%s\" matches no tool" TH_HINT "did you mean \"%s\"?",
+                            glob, meant);
+    }
+    th_list_free(&names);
+}
+
 static char *describe_by_members(const th_group *group) {
     th_list names = {0};
     TH_EACH (const th_entry, entry, &group->members)
@@ -226,9 +234,12 @@ th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *o
 
     /* Until every source has published, a name that matches nothing may yet match. */
     th_list ranked = {0};
-    TH_EACH (const th_source, source, sources)
+    size_t heard_from = 0;
+    TH_EACH (const th_source, source, sources) {
+        heard_from += source->tools || source->failure;
         if (source->tools)
             th_list_add(&ranked, source);
+    }
     bool complete = ranked.count == sources->count;
     if (ranked.count)
         qsort(ranked.items, ranked.count, sizeof(void *), by_precedence);
@@ -245,6 +256,9 @@ th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *o
         if (!group->description || !*group->description)
             th_replace(&group->description, describe_by_members(group));
 
+    if (heard_from == sources->count)
+        check_guards(&build);
+    th_map_free(&build.used_denials);
     th_list_free_all(&build.losers);
     th_list_free(&ranked);
     return catalog;
@@ -262,6 +276,7 @@ void th_catalog_release(th_catalog *catalog) {
         free_entry(entry);
     TH_EACH (th_group, group, &catalog->groups) {
         free(group->name);
+        free(group->key);
         free(group->description);
         th_list_free(&group->members);
     }
@@ -281,5 +296,8 @@ const th_entry *th_catalog_find(const th_catalog *catalog, const char *name) {
 }
 
 const th_group *th_catalog_group(const th_catalog *catalog, const char *name) {
-    return th_map_get(&catalog->groups_by_name, name);
+    char *key = th_text_lower(name);
+    const th_group *group = th_map_get(&catalog->groups_by_name, key);
+    free(key);
+    return group;
 }

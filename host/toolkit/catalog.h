@@ -9,6 +9,7 @@
 
 typedef struct {
     char *name, *description;
+    char *key;   /* the name in lower case, by which it is found */
     bool active; /* in a session that has not chosen otherwise */
     th_scope scope;
     th_list members; /* th_entry */

@@ -121,7 +121,7 @@ static void start(th_invocation *invocation) {
 
     th_map wanted = {0};
     TH_JSON_EACH (item, th_json_get(invocation->arguments, "to_activate"))
-        th_map_put(&wanted, th_json_text(item), item);
+        th_map_put(&wanted, th_catalog_group(view.catalog, th_json_text(item))->name, item);
     bool changed = false;
     TH_EACH (const th_group, group, &view.catalog->groups)
         if (group->scope == TH_SCOPE_META)

@@ -123,6 +123,13 @@ static bool find(th_invocation *invocation, const char *name, char **error) {
         th_list_add(&names, other->name);
     th_error_set(error, "there is no tool named \"%.*s\"", TH_MAX_NAME_LENGTH, name);
     th_error_suggest(error, name, &names);
+    TH_EACH (const th_source, source, &invocation->toolkit->sources) {
+        char *label = th_source_label(source);
+        if (!source->tools)
+            th_error_set(error, "%s\n  %s %s, so its tools are unknown", *error, label,
+                         source->failure ? "has failed" : "is still starting");
+        free(label);
+    }
     th_list_free(&entries);
     th_list_free(&names);
     return false;
@@ -152,7 +159,8 @@ static bool check(const th_invocation *invocation, char **error) {
         return false;
     }
     const th_json *schema = th_json_get(tool->definition, "inputSchema");
-    if (invocation->view.caller.route == TH_ROUTE_AGENT)
+    if (invocation->view.caller.route == TH_ROUTE_AGENT ||
+        invocation->entry->source_kind == TH_SOURCE_BUILTIN)
         th_arguments_coerce(schema, invocation->arguments);
     th_presets_apply(invocation->entry->presets, invocation->arguments);
     return !tool->ops->checked || th_arguments_check(schema, invocation->arguments, error);

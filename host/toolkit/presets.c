@@ -33,6 +33,12 @@ static const char *proper_name(const th_json *schema, const char *typed) {
     return typed;
 }
 
+bool th_preset_applies(const th_preset *preset, const th_tool *tool) {
+    const th_json *schema = th_json_get(tool->definition, "inputSchema");
+    return th_parameter_schema(schema, proper_name(schema, preset->parameter)) ||
+           takes_any_name(schema);
+}
+
 bool th_presets_resolve(const th_list *presets, const th_tool *tool, th_json **values,
                         char **error) {
     const th_json *schema = th_json_get(tool->definition, "inputSchema");
@@ -41,7 +47,7 @@ bool th_presets_resolve(const th_list *presets, const th_tool *tool, th_json **v
             continue;
         const char *name = proper_name(schema, preset->parameter);
         const th_json *parameter = th_parameter_schema(schema, name);
-        if (!parameter && !takes_any_name(schema)) {
+        if (!th_preset_applies(preset, tool)) {
             if (strcasecmp(preset->tool, tool->name) == 0)
                 return refuse_parameter(schema, preset->parameter, error);
             continue; /* a glob is for those of its tools that have the parameter */

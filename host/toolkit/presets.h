@@ -10,6 +10,8 @@
 bool th_presets_resolve(const th_list *presets, const th_tool *tool, th_json **values,
                         char **error);
 
+/* Whether the tool takes the preset's parameter. */
+bool th_preset_applies(const th_preset *preset, const th_tool *tool);
 void th_presets_hide(const th_json *values, th_json *schema);
 void th_presets_apply(const th_json *values, th_json *arguments);
 

@@ -65,3 +65,8 @@ bool th_name_is_valid(const char *name) {
             return false;
     return true;
 }
+
+char *th_name_with_prefix(const char *prefix, const char *name) {
+    bool is_ready = !prefix || !*prefix || strchr("_-.", prefix[strlen(prefix) - 1]);
+    return th_sprintf("%s%s%s", prefix ?: "", is_ready ? "" : "_", name);
+}

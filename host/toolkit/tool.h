@@ -61,4 +61,7 @@ void th_toolset_release(th_toolset *set);
 /* Whether this can name a tool, group or source: short UTF-8, with no control characters. */
 bool th_name_is_valid(const char *name);
 
+/* Joined by "_", unless the prefix is NULL, is empty or ends in a separator. */
+TH_NEVER_NULL char *th_name_with_prefix(const char *prefix, const char *name);
+
 #endif

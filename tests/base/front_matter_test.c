@@ -55,3 +55,11 @@ TEST(deep_nesting_and_multiplying_aliases_are_refused) {
         bomb = fmt("%s  k%d: &k%d [*k%d, *k%d]\n", bomb, i, i, i - 1, i - 1);
     assert_has(yaml(bomb), "expand to more than");
 }
+
+TEST(a_hash_inside_a_sentence_is_text) {
+    char *error = NULL;
+    th_json *front = keep_json(th_front_matter_parse(
+        "f", "---\ndescription: Post to #general now\nname: a #x\nb: c d # note\n---\n",
+        &(const char *){NULL}, &error));
+    assert_json(front, "{'description':'Post to #general now','name':'a','b':'c d'}");
+}

@@ -24,7 +24,7 @@ TEST(filters_use_globs_on_the_original_names_and_disabled_wins) {
 TEST(a_filter_that_matches_nothing_is_pointed_out) {
     add_plugin("sample");
     put("toolhost.ini", "[plugin.sample]\ndisabled_tools = cuont");
-    assert_has(output_of(toolhost("check")), "did you mean \"count\"?");
+    assert_has(toolhost("check")->out, "did you mean \"count\"?");
 }
 
 TEST(the_deny_list_of_tools_json_binds_every_source) {
@@ -74,4 +74,53 @@ TEST(a_clash_can_be_settled_by_prefix) {
     assert_string_equal(names("[host]\non_clash = prefix\n" SERVER("a") SERVER("b")),
                         "find a_call_tool b_find b_call_tool");
     assert_string_equal(output_of(toolhost("call", "b_find")), "b find");
+}
+
+TEST(a_guard_with_a_slip_in_it_withholds_what_it_was_meant_for) {
+    add_plugin("sample");
+    assert_lacks(names("[plugin.sample]\ndisabled_tools = cuont"), "count");
+    assert_lacks(names("[plugin.sample]\nprefix = x\ndisabled_tools = x_c*"), "count");
+    assert_lacks(names("[plugin.sample]\npreset.sya.text = a"), "say");
+    assert_lacks(names("[plugin.sample]\npreset.s*.txt = a"), "say");
+    assert_status(toolhost("check"), 1);
+    put("toolhost.ini", "[plugin.sample]\ndisabled_tools = [count]");
+    assert_status(toolhost("list"), 2);
+}
+
+TEST(sources_and_groups_are_named_in_any_letter_case) {
+    add_plugin("sample");
+    offer("find", "drop");
+    put("tools.json", dq("{'mcpServers':{'fl':{'command':'" MOCK_MCP
+                         "','args':['--tools','listed.json'],'deny':['x, drop']}}}"));
+    assert_string_equal(names("[plugin.Sample]\nenabled_tools = add\n[mcp.FL]\nprefix = f"),
+                        "add f_find");
+    client *c = connect_to("[plugin.sample]\ngroup = Admin\n[group.admin]\nscope = external");
+    assert_has(call(c, "call_tool", "{'name':'count'}"), "there is no tool");
+    hang_up(c);
+}
+
+TEST(a_guard_that_does_nothing_is_reported) {
+    add_plugin("sample");
+    put("tools.json", dq("{'deny':['cuont']}"));
+    put("toolhost.ini", "[plugin.smaple]\nenabled = false\n[mcp.gone]\nenabled = "
+                        "false\n[group.admin]\nscope = external\ntools = 取反");
+    process *p = toolhost("check");
+    assert_status(p, 1);
+    assert_has(p->out, "the deny rule \"cuont\" matches no tool");
+    assert_has(p->out, "did you mean \"sample\"?");
+    assert_has(p->out, "no server \"gone\" to turn off");
+    assert_has(p->out, "does not hide 取反");
+}
+
+TEST(a_boolean_schema_is_served_as_an_object) {
+    put("listed.json",
+        dq("[{'name':'t','inputSchema':{'type':'object','properties':{'a':true,'b':false}}}]"));
+    client *c = connect_to(SERVER("s"));
+    assert_json(at(list_tools(c), "0.inputSchema.properties"), "{'a':{},'b':{'not':{}}}");
+    hang_up(c);
+}
+
+TEST(an_unknown_name_points_to_a_source_that_is_away) {
+    put("toolhost.ini", "[mcp.s]\ncommand = false");
+    assert_has(toolhost("call", "find")->err, "MCP server \"s\" has failed");
 }
