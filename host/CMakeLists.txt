@@ -1,7 +1,8 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  libcurl>=7.87 libcjson inih libffi libevent_core yaml-0.1 libcrypto)
+                  libcurl>=7.87 libcjson inih libffi libevent_core libevent_extra yaml-0.1
+                  libcrypto libedit)
 add_compile_options($<$<BOOL:${TOOLHOST_WERROR}>:-Werror>)
 
 function(sources_in variable)
@@ -11,7 +12,7 @@ function(sources_in variable)
 endfunction()
 
 # Static, so that each program takes only what it uses, and loads only the libraries that needs.
-sources_in(core base config toolkit plugin mcp skills runtime)
+sources_in(core base config toolkit plugin mcp skills agent runtime http)
 add_library(toolhost_core STATIC ${core})
 target_include_directories(toolhost_core PUBLIC .)
 target_link_libraries(toolhost_core PUBLIC toolhost_sdk PkgConfig::LIBRARIES Threads::Threads

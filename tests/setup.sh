@@ -3,13 +3,23 @@
 # shellcheck source=host/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../host/setup.sh"
 
+# need_from_conda COMMAND PACKAGE: for what Debian lacks. Without micromamba its tests are skipped.
+need_from_conda() {
+    local folder=$root/build-peers/$1
+    if [[ ! -e $folder/bin/$1 ]] && command -v micromamba >/dev/null; then
+        echo "Installing $2 from conda-forge in $folder" >&2
+        quietly micromamba create -y -p "$folder" --override-channels -c conda-forge "$2"
+    fi
+}
+
 need_for_tests() {
     need_for_host
-    need libcmocka-dev nodejs:node npm:npm
+    need libcmocka-dev nodejs:node npm:npm curl:curl python3:python3
     local peers=$root/tests/peers
     if ! cmp -s "$peers/package-lock.json" "$peers/node_modules/.installed"; then
         echo "Installing the MCP peers in tests/peers" >&2
         quietly npm ci --prefix "$peers" --no-audit --no-fund --ignore-scripts
         cp "$peers/package-lock.json" "$peers/node_modules/.installed"
     fi
+    need_from_conda llama-server 'llama.cpp=*=cpu*'
 }

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 void th_json_write(th_buf *out, const th_json *value) {
@@ -34,6 +35,16 @@ char *th_json_print(const th_json *value) {
 
 th_json *th_json_copy(const th_json *value) {
     return value ? th_must(cJSON_Duplicate(value, true)) : NULL;
+}
+
+bool th_json_equal(const th_json *a, const th_json *b) {
+    if (!a || !b)
+        return a == b;
+    char *first = th_json_print(a), *second = th_json_print(b);
+    bool equal = strcmp(first, second) == 0;
+    free(first);
+    free(second);
+    return equal;
 }
 
 void th_json_free(th_json *value) { cJSON_Delete(value); }

@@ -32,6 +32,8 @@ void th_json_write(th_buf *out, const th_json *value);
 TH_NEVER_NULL char *th_json_print(const th_json *value);
 
 th_json *th_json_copy(const th_json *value);
+/* Whether both would be written alike. */
+bool th_json_equal(const th_json *a, const th_json *b);
 void th_json_free(th_json *value);
 
 /* Declares `item` and runs the next statement for each element or member. */

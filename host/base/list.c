@@ -18,6 +18,13 @@ void th_list_remove(th_list *list, const void *item) {
     list->count = kept;
 }
 
+bool th_list_has(const th_list *list, const void *item) {
+    TH_EACH (const void, other, list)
+        if (other == item)
+            return true;
+    return false;
+}
+
 bool th_list_has_text(const th_list *list, const char *text) {
     TH_EACH (const char, item, list)
         if (strcmp(item, text) == 0)

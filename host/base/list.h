@@ -20,6 +20,8 @@ void th_list_add(th_list *list, const void *item);
 /* Takes the item out, keeping the order of the rest. */
 void th_list_remove(th_list *list, const void *item);
 
+bool th_list_has(const th_list *list, const void *item);
+
 /* For lists of strings. */
 bool th_list_has_text(const th_list *list, const char *text);
 void th_list_sort_texts(th_list *list);

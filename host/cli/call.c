@@ -66,7 +66,7 @@ static bool is_decided(th_toolkit *toolkit, const char *name) {
     TH_EACH (const th_source, source, &toolkit->sources) {
         bool is_owner = entry && source->tools && source->tools->data == entry->tool->owner;
         before = before && !(is_owner && source->kind == TH_SOURCE_MCP);
-        if (source->state == TH_SOURCE_BUSY && (!entry || entry->source_kind == TH_SOURCE_BUILTIN ||
+        if (source->state == TH_SOURCE_BUSY && (!entry || entry->source_kind >= TH_SOURCE_AGENT ||
                                                 (source->kind == entry->source_kind && before)))
             return false;
     }

@@ -38,7 +38,8 @@ static void add_source(report *r, const th_host *host, const th_source *source) 
     } else if (source == host->skills) {
         size_t count = th_skills_library(source)->skills.count;
         line = th_sprintf("%s: %zu skill%s", id, count, plural(count));
-    } else if (source->kind != TH_SOURCE_BUILTIN) {
+    } else if (source->kind < TH_SOURCE_AGENT ||
+               (source->kind == TH_SOURCE_AGENT && source->tools->tools.count)) {
         size_t count = source->tools->tools.count;
         line = th_sprintf("%s: %zu tool%s, from %s", id, count, plural(count), source->origin);
     }
@@ -47,6 +48,14 @@ static void add_source(report *r, const th_host *host, const th_source *source) 
     add_problems(r, &source->problems);
     free(line);
     free(id);
+}
+
+/* Having no model is no fault, since only the agent needs one. */
+static void add_model(report *r, const th_host *host) {
+    const th_model_config *config = &host->config->model;
+    const char *lack = th_model_lack(host->agent->model);
+    if (lack && (config->name || config->source.failure))
+        add_problem(r, true, lack);
 }
 
 int th_command_check(th_cli *cli) {
@@ -61,6 +70,7 @@ int th_command_check(th_cli *cli) {
     report r = {0};
     add_line(&r, "ok", host->config->path);
     add_problems(&r, &host->config->problems);
+    add_model(&r, host);
     TH_EACH (const th_source, source, &host->toolkit->sources)
         add_source(&r, host, source);
     add_problems(&r, &th_toolkit_catalog(host->toolkit)->problems);

@@ -41,5 +41,7 @@ int th_command_list(th_cli *cli);
 int th_command_call(th_cli *cli);
 int th_command_check(th_cli *cli);
 int th_command_mcp(th_cli *cli);
+int th_command_serve(th_cli *cli);
+int th_command_chat(th_cli *cli);
 
 #endif

@@ -48,14 +48,7 @@ static void add_row(table *t, const char *name, const char *source, const char *
 
 /* The caller frees it. */
 static char *cost_of(const table *t, const th_list *entries) {
-    size_t tokens = 0;
-    TH_EACH (const th_entry, entry, entries) {
-        th_json *definition = th_view_describe(&t->view, entry);
-        char *text = th_json_print(definition);
-        tokens += th_text_tokens(text);
-        th_json_free(definition);
-        free(text);
-    }
+    size_t tokens = th_view_tokens(&t->view, entries);
     return th_sprintf("%zu tool%s, ~%zu tokens", entries->count, entries->count == 1 ? "" : "s",
                       tokens);
 }

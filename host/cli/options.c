@@ -15,7 +15,10 @@ static const struct {
     [TH_OPTION_HELP] = {"--help", "-h", NULL, "Show this page"},
     [TH_OPTION_VERSION] = {"--version", "-V", NULL, "Show the version"},
     [TH_OPTION_ALL] = {"--all", NULL, NULL, NULL},
-    [TH_OPTION_JSON] = {"--json", NULL, NULL, NULL}};
+    [TH_OPTION_JSON] = {"--json", NULL, NULL, NULL},
+    [TH_OPTION_LISTEN] = {"--listen", NULL, "HOST:PORT", NULL},
+    [TH_OPTION_SESSION] = {"--session", NULL, "ID", NULL},
+    [TH_OPTION_USER] = {"--user", NULL, "ID", NULL}};
 
 static bool find_option(const char *name, th_option *option, char **error) {
     th_list names = {0};

@@ -12,6 +12,9 @@ typedef enum {
     /* Those from here on belong to certain commands. */
     TH_OPTION_ALL,
     TH_OPTION_JSON,
+    TH_OPTION_LISTEN,
+    TH_OPTION_SESSION,
+    TH_OPTION_USER,
     TH_OPTION_COUNT
 } th_option;
 

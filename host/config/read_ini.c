@@ -95,22 +95,6 @@ static bool is_first_use(reader *r, const th_key *key, const char *suffix, size_
     return !earlier || TH_FAIL(error, "it is already set on line %s", earlier);
 }
 
-/* Anything else would be taken as one pattern that matches nothing. */
-static bool store_globs(th_list *globs, const char *text, char **error) {
-    size_t first = globs->count;
-    th_split_list(text, globs);
-    for (size_t i = first; i < globs->count; i++) {
-        const char *glob = globs->items[i];
-        if (strpbrk(glob, " \t;\"'") || strstr(glob, "\u3001") || strstr(glob, "\uFF1B") ||
-            !strchr(glob, '[') != !strchr(glob, ']') || (*glob == '[' && !strchr(glob, ']')[1]))
-            return TH_FAIL(error,
-                           "\"%.80s\" is not one name or glob" TH_HINT
-                           "write a, b, c_* with commas between, and ? for a space in a name",
-                           glob);
-    }
-    return true;
-}
-
 static void store_paths(th_list *paths, const char *text, const char *folder) {
     size_t first = paths->count;
     th_split_list(text, paths);
@@ -157,7 +141,7 @@ static bool store(const reader *r, const th_key *key, const char *suffix, const 
     void *field = (char *)r->target + key->offset;
     switch (key->kind) {
     case TH_VALUE_GLOBS:
-        return store_globs(field, text, error);
+        return th_parse_globs(text, field, error);
     case TH_VALUE_PATHS:
         store_paths(field, text, r->config->folder);
         return true;

@@ -106,3 +106,19 @@ bool th_parse_duration(const char *text, int64_t *ms, char **error) {
     *ms = (int64_t)(total + 0.001);
     return true;
 }
+
+/* Anything else would be taken as one pattern that matches nothing. */
+bool th_parse_globs(const char *text, th_list *globs, char **error) {
+    size_t first = globs->count;
+    th_split_list(text, globs);
+    for (size_t i = first; i < globs->count; i++) {
+        const char *glob = globs->items[i];
+        if (strpbrk(glob, " \t;\"'") || strstr(glob, "\u3001") || strstr(glob, "\uFF1B") ||
+            !strchr(glob, '[') != !strchr(glob, ']') || (*glob == '[' && !strchr(glob, ']')[1]))
+            return TH_FAIL(error,
+                           "\"%.80s\" is not one name or glob" TH_HINT
+                           "write a, b, c_* with commas between, and ? for a space in a name",
+                           glob);
+    }
+    return true;
+}

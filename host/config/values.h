@@ -19,6 +19,8 @@ bool th_split_words(const char *text, th_list *words, char **unset, char **error
 
 /* Adds the items between commas, trimmed and unquoted. */
 void th_split_list(const char *text, th_list *items);
+/* The same, but fails if an item is not one name or glob. */
+bool th_parse_globs(const char *text, th_list *globs, char **error);
 /* A copy, without the quotes if it is one quoted string. */
 TH_NEVER_NULL char *th_unquote(const char *text);
 

@@ -28,6 +28,7 @@ th_host *th_host_open(const char *config_path, const char *home, char **error) {
         if (server->source.enabled != TH_OFF)
             th_list_add(&host->unconnected, th_mcp_client_add(host->toolkit, server, host->home));
     host->skills = th_skills_add(host->toolkit, config);
+    host->agent = th_agent_new(host->toolkit, config);
     return host;
 }
 
@@ -40,7 +41,10 @@ void th_host_connect(th_host *host) {
 bool th_host_close(th_host *host) {
     th_toolkit_free(host->toolkit);
     th_loader_free(host->plugins);
+    th_agent_close(host->agent);
     bool clean = th_loop_close(host->loop, CLOSE_PATIENCE_MS);
+    if (clean)
+        th_agent_free(host->agent);
     th_config_free(host->config);
     th_list_free(&host->unconnected);
     free(host->home);

@@ -3,6 +3,7 @@
 #ifndef TH_RUNTIME_HOST_H
 #define TH_RUNTIME_HOST_H
 
+#include "agent/agent.h"
 #include "config/config.h"
 #include "toolkit/toolkit.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     th_toolkit *toolkit;
     struct th_loader *plugins;
     th_source *skills;
+    th_agent *agent;
     th_list unconnected; /* th_source */
 } th_host;
 

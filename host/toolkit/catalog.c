@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "toolkit/alias.h"
 #include "toolkit/filter.h"
 #include "toolkit/presets.h"
 
@@ -13,7 +14,7 @@ static const char *const reserved_names[] = {"reset_equipped_tools", "load_skill
 static const int64_t default_timeouts_ms[] = {
     [TH_SOURCE_PLUGIN] = 300000, [TH_SOURCE_MCP] = 120000, [TH_SOURCE_BUILTIN] = 0};
 
-enum { MAX_NAMES_IN_DESCRIPTION = 8 };
+enum { MAX_NAMES_IN_DESCRIPTION = 8, MAX_PREFIXED_LENGTH = 48 };
 
 typedef struct {
     th_catalog *catalog;
@@ -34,6 +35,7 @@ static const th_source_options *options_of(const th_source *source) {
 
 static void free_entry(th_entry *entry) {
     free(entry->name);
+    free(entry->full_name);
     free(entry->source_id);
     th_list_free(&entry->groups);
     th_json_free(entry->presets);
@@ -61,13 +63,16 @@ static void join(th_group *group, th_entry *entry) {
 }
 
 static bool either_matches(const th_list *globs, const th_entry *entry) {
-    return th_text_matches_any(globs, entry->name) || th_text_matches_any(globs, entry->tool->name);
+    TH_EACH (const char, glob, globs)
+        if (th_entry_matches_rule(entry, glob))
+            return true;
+    return false;
 }
 
 static bool is_denied(builder *build, const th_entry *entry) {
     bool denied = false;
     TH_EACH (const char, glob, &build->options->deny) {
-        if (th_text_matches(glob, entry->name) || th_text_matches(glob, entry->tool->name)) {
+        if (th_entry_matches_rule(entry, glob)) {
             th_map_put(&build->used_denials, glob, glob);
             denied = true;
         }
@@ -108,14 +113,27 @@ static bool place(builder *build, const th_source *source, th_entry *entry) {
     return true;
 }
 
+/* A client adds a prefix of its own, and its model's API then refuses a name that is too long. */
+static void name_entry(th_entry *entry, const char *prefix, const char *name) {
+    th_replace(&entry->full_name, th_name_with_prefix(prefix, name));
+    size_t characters = 0;
+    for (const char *at = entry->full_name; *at; at++)
+        characters += (*at & 0xC0) != 0x80;
+    th_replace(&entry->name,
+               th_alias_shortened(entry->full_name, prefix && characters > MAX_PREFIXED_LENGTH
+                                                        ? MAX_PREFIXED_LENGTH
+                                                        : SIZE_MAX));
+}
+
 static void add_tool(builder *build, const th_source *source, const th_tool *tool) {
     const th_source_options *options = options_of(source);
     th_entry *entry = TH_NEW(th_entry);
     *entry = (th_entry){.tool = tool,
-                        .name = th_name_with_prefix(options->prefix, tool->name),
+
                         .source_id = th_source_id(source),
                         .source_kind = source->kind,
                         .timeout_ms = options->timeout_ms ?: default_timeouts_ms[source->kind]};
+    name_entry(entry, options->prefix, tool->name);
     char *error = NULL;
     if (!th_presets_resolve(&options->presets, tool, &entry->presets, &error)) {
         th_problems_add(&build->catalog->problems, true, "[%s]: the tool \"%s\" is left out: %s",
@@ -147,7 +165,7 @@ static void add_source(builder *build, const th_source *source) {
 /* After all others are placed, so that a prefixed name never takes one that is another's own. */
 static void settle_clash(builder *build, const th_source *source, th_entry *entry) {
     if (build->options->on_clash == TH_CLASH_PREFIX) {
-        th_replace(&entry->name, th_name_with_prefix(source->name, entry->name));
+        name_entry(entry, source->name, entry->full_name);
         if (place(build, source, entry))
             return;
     }
@@ -169,7 +187,7 @@ static void apply_group(th_catalog *catalog, const th_group_options *options, bo
     TH_EACH (const char, glob, &options->tools) {
         bool matched = false;
         TH_EACH (th_entry, entry, &catalog->entries) {
-            if (entry->source_kind != TH_SOURCE_BUILTIN && th_text_matches(glob, entry->name)) {
+            if (entry->source_kind != TH_SOURCE_BUILTIN && th_entry_matches(entry, glob)) {
                 join(group, entry);
                 matched = true;
             }
@@ -300,4 +318,12 @@ const th_group *th_catalog_group(const th_catalog *catalog, const char *name) {
     const th_group *group = th_map_get(&catalog->groups_by_name, key);
     free(key);
     return group;
+}
+
+bool th_entry_matches(const th_entry *entry, const char *glob) {
+    return th_text_matches(glob, entry->name) || th_text_matches(glob, entry->full_name);
+}
+
+bool th_entry_matches_rule(const th_entry *entry, const char *glob) {
+    return th_entry_matches(entry, glob) || th_text_matches(glob, entry->tool->name);
 }

@@ -18,7 +18,8 @@ typedef struct {
 /* A tool as callers know it. */
 typedef struct {
     const th_tool *tool;
-    char *name; /* after any prefix */
+    char *name;      /* after any prefix, and shortened if that made it too long */
+    char *full_name; /* not shortened */
     char *source_id;
     th_source_kind source_kind;
     th_list groups;     /* th_group; none means always equipped */
@@ -42,5 +43,9 @@ void th_catalog_release(th_catalog *catalog);
 /* Both return NULL if there is none. The answer lives as long as the catalog. */
 const th_entry *th_catalog_find(const th_catalog *catalog, const char *name);
 const th_group *th_catalog_group(const th_catalog *catalog, const char *name);
+
+/* Groups go by the name after any prefix. Rules go by the source's own name too. */
+bool th_entry_matches(const th_entry *entry, const char *glob);
+bool th_entry_matches_rule(const th_entry *entry, const char *glob);
 
 #endif

@@ -1,4 +1,5 @@
 #include "toolkit/session.h"
+#include "base/error.h"
 
 th_session *th_session_from(th_json *record, th_session *parent) {
     th_session *session = TH_NEW(th_session);
@@ -12,6 +13,21 @@ th_session *th_session_from(th_json *record, th_session *parent) {
                             .parent = parent};
     return session;
 }
+
+bool th_session_check(const th_json *record, char **error) {
+    static const char *const objects[] = {"groups", "state", "step", "usage", "subagents"};
+    for (size_t i = 0; i < TH_LENGTH(objects); i++)
+        if (th_json_get(record, objects[i]) && !th_json_is_object(th_json_get(record, objects[i])))
+            return TH_FAIL(error, "its \"%s\" is not an object", objects[i]);
+    if (!th_json_is_array(th_json_get(record, "messages")))
+        return TH_FAIL(error, "its \"messages\" is not an array");
+    TH_JSON_EACH (inner, th_json_get(record, "subagents"))
+        if (!th_session_check(inner, error))
+            return false;
+    return true;
+}
+
+th_session *th_session_root(th_session *session) { return session->parent ?: session; }
 
 th_session *th_session_new(void) { return th_session_from(th_json_object(), NULL); }
 

@@ -18,16 +18,22 @@ typedef struct th_session {
     /* For a sub-agent, the session that it works for. That one has the ids and the state, decides
      * on external groups, and owns this one's record. */
     struct th_session *parent;
+    void *keeper; /* whatever stores it, or NULL */
     /* Called by th_session_changed; may be NULL. */
     void (*changed)(void *data);
     void *data;
 } th_session;
 
 th_session *th_session_new(void);
+/* Whether a stored record has the shape that a session needs. */
+bool th_session_check(const th_json *record, char **error);
 /* Takes over `record`, unless there is a parent. */
 th_session *th_session_from(th_json *record, th_session *parent);
 /* None of its calls may be under way. */
 void th_session_free(th_session *session);
+
+/* The session that has no parent. */
+th_session *th_session_root(th_session *session);
 
 /* NULL stands for a new session. */
 bool th_session_has(const th_session *session, const th_group *group);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "toolkit/presets.h"
+#include <stdlib.h>
 
 static bool is_switched_on(const th_view *view, const th_entry *entry) {
     TH_EACH (const th_group, group, &entry->groups)
@@ -39,6 +40,18 @@ th_json *th_view_describe(const th_view *view, const th_entry *entry) {
     if (entry->tool->ops->describe)
         entry->tool->ops->describe(entry->tool, view, definition);
     return definition;
+}
+
+size_t th_view_tokens(const th_view *view, const th_list *entries) {
+    size_t tokens = 0;
+    TH_EACH (const th_entry, entry, entries) {
+        th_json *definition = th_view_describe(view, entry);
+        char *text = th_json_print(definition);
+        tokens += th_text_tokens(text);
+        th_json_free(definition);
+        free(text);
+    }
+    return tokens;
 }
 
 void th_view_list(const th_view *view, bool all, th_list *entries) {

@@ -39,6 +39,8 @@ bool th_view_can_equip(const th_view *view, const th_group *group);
 
 /* The MCP tool object that the caller is shown. The caller frees it. */
 th_json *th_view_describe(const th_view *view, const th_entry *entry);
+/* Roughly what it costs a model to be shown these entries. */
+size_t th_view_tokens(const th_view *view, const th_list *entries);
 /* Adds the available entries that are equipped, or with `all`, that are allowed. */
 void th_view_list(const th_view *view, bool all, th_list *entries);
 /* {"tools": [...]}: those entries' MCP tool objects, each with its `source` and `groups`. */

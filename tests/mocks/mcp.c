@@ -68,7 +68,7 @@ static void call(const th_json *id, const th_json *params) {
     const char *name = th_json_get_text(params, "name");
     const th_json *arguments = th_json_get(params, "arguments"),
                   *value = th_json_get(arguments, "value");
-    if (option("--tools")) {
+    if (option("--tools") && !th_text_is(name, "echo")) {
         answer_text(id, th_sprintf("%s %s", option("--name") ?: "mock", name));
     } else if (th_text_is(name, "echo")) {
         answer_text(id, th_json_print(params));

@@ -2,6 +2,7 @@
 
 #include "base/loop.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -139,6 +140,15 @@ void await_death(pid_t pid) {
     bool gone = fd < 0 || poll(&(struct pollfd){fd, POLLIN, 0}, 1, PATIENCE_MS) == 1;
     close_fd(&fd);
     assert_true(gone);
+}
+
+int free_port(void) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_int_equal(bind(fd, (struct sockaddr *)&address, sizeof address), 0);
+    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    close(fd);
+    return ntohs(address.sin_port);
 }
 
 static void restore_variable(void *assignment) {

@@ -37,6 +37,9 @@ process *finish(process *p);
 
 /* Waits until a process that is not our child has gone. */
 void await_death(pid_t pid);
+/* A loopback port that nothing listens on just now. */
+int free_port(void);
+
 /* For the rest of the test. */
 void set_variable(const char *name, const char *value);
 

@@ -1,0 +1,28 @@
+#include "agent/agent.h"
+
+#include <stdlib.h>
+
+th_agent *th_agent_new(th_toolkit *toolkit, const th_config *config) {
+    th_agent *agent = TH_NEW(th_agent);
+    *agent = (th_agent){
+        .toolkit = toolkit,
+        .config = config,
+        .model = th_model_new(toolkit->loop, &config->model),
+        .sessions = th_sessions_new(toolkit->loop, th_file_store_new(config->sessions.path)),
+        .refusals = th_json_object()};
+    th_agent_add_externals(agent);
+    th_agent_add_workspace(agent);
+    th_agent_add_read_result(agent);
+    return agent;
+}
+
+void th_agent_close(th_agent *agent) { th_model_free(agent->model); }
+
+void th_agent_free(th_agent *agent) {
+    th_sessions_free(agent->sessions);
+    th_json_free(agent->refusals);
+    th_list_free(&agent->busy_records);
+    free(agent->instructions);
+    free(agent->instructions_failure);
+    free(agent);
+}

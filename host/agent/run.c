@@ -1,0 +1,166 @@
+#include "agent/run.h"
+
+#include "agent/act.h"
+#include "agent/step.h"
+#include "agent/think.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+#define INTERRUPTED "the call was interrupted, and may or may not have run"
+
+struct th_run {
+    th_run_setup setup;
+    th_session *session;
+    int64_t steps;
+    th_json *question; /* the user's message, while nothing has come of it */
+    th_buf said;       /* in this step, so far */
+    th_timer start;
+    th_thought *thought;
+    th_action *action;
+};
+
+void th_run_emit(const th_run_setup *setup, const char *type, th_json *event) {
+    setup->event(setup->data, type, event);
+    th_json_free(event);
+}
+
+static void destroy(th_run *run) {
+    th_timer_stop(&run->start);
+    th_buf_free(&run->said);
+    free(run);
+}
+
+static th_json *add_message(th_run *run, const char *role, const char *content) {
+    th_json *message = th_json_push(run->session->messages, th_json_object());
+    th_json_add_text(message, "role", role);
+    th_json_add_text(message, "content", content);
+    return message;
+}
+
+/* What the person has seen stays. A message that came to nothing goes, so it can be sent again. */
+static void break_off(th_run *run) {
+    th_step_close(run->session, INTERRUPTED);
+    if (run->said.length)
+        th_json_add(add_message(run, "assistant", run->said.text), "interrupted",
+                    th_json_bool(true));
+    else if (run->question)
+        th_json_free(th_json_detach(run->session->messages, run->question));
+}
+
+static void end(th_run *run, th_run_status status, th_fault fault, const char *text) {
+    if (status == TH_RUN_FAILED)
+        break_off(run);
+    th_run_setup setup = run->setup;
+    destroy(run);
+    setup.done(setup.data, &(th_run_end){status, text ?: "", fault});
+}
+
+static void think(void *data);
+
+static void on_acted(void *data, const char *failure) {
+    th_run *run = data;
+    run->action = NULL;
+    if (failure) {
+        end(run, TH_RUN_FAILED, TH_FAULT_STORE, failure);
+    } else if (th_json_first(th_step_part(run->session, "waiting"))) {
+        end(run, TH_RUN_PAUSED, TH_FAULT_NONE,
+            th_json_get_text(th_json_last(run->session->messages), "content"));
+    } else {
+        th_step_close(run->session, INTERRUPTED);
+        think(run);
+    }
+}
+
+static void on_delta(void *data, const char *type, const char *text) {
+    th_run *run = data;
+    if (th_text_is(type, "text"))
+        th_buf_puts(&run->said, text);
+    th_json *event = th_json_object();
+    th_json_add_text(event, "text", text);
+    th_run_emit(&run->setup, type, event);
+}
+
+static void count_tokens(th_session *session, const char *key, int64_t tokens) {
+    th_json *usage = th_json_ensure(th_session_root(session)->record, "usage", th_json_object);
+    int64_t total = 0;
+    th_json_to_int64(th_json_get(usage, key), &total);
+    if (tokens >= 0 && !__builtin_add_overflow(total, tokens, &total))
+        th_json_set(usage, key, th_json_int(total));
+}
+
+static bool is_out_of_steps(const th_run *run) {
+    return run->steps >= run->setup.persona->max_iters;
+}
+
+static void on_reply(void *data, const th_reply *reply, const th_model_failure *failure) {
+    th_run *run = data;
+    run->thought = NULL;
+    if (failure) {
+        end(run, TH_RUN_FAILED, TH_FAULT_MODEL, failure->message);
+        return;
+    }
+    run->question = NULL;
+    th_buf_free(&run->said);
+    count_tokens(run->session, "inputTokens", reply->input_tokens);
+    count_tokens(run->session, "outputTokens", reply->output_tokens);
+    th_json *message = th_reply_to_message(reply);
+    if (reply->calls.count && !is_out_of_steps(run)) {
+        th_step_begin(run->session, th_toolkit_catalog(run->setup.agent->toolkit), message,
+                      ++run->steps);
+        run->action = th_act(&run->setup, NULL, on_acted, run);
+        return;
+    }
+    th_json_remove(message, "tool_calls");
+    th_json_push(run->session->messages, message);
+    bool cut = th_text_is(reply->finish_reason, "length") ||
+               th_text_is(reply->finish_reason, "content_filter");
+    end(run,
+        is_out_of_steps(run) ? TH_RUN_OUT_OF_STEPS
+        : cut                ? TH_RUN_CUT_SHORT
+                             : TH_RUN_DONE,
+        TH_FAULT_NONE, th_json_get_text(message, "content"));
+}
+
+static void think(void *data) {
+    th_run *run = data;
+    run->thought =
+        th_think(&run->setup, is_out_of_steps(run), &(th_model_listener){on_delta, on_reply, run});
+}
+
+static th_run *new_run(const th_run_setup *setup) {
+    th_run *run = TH_NEW(th_run);
+    *run = (th_run){.setup = *setup, .session = setup->caller.session};
+    th_timer_init(&run->start, setup->agent->toolkit->loop, think, run);
+    return run;
+}
+
+th_run *th_run_start(const th_run_setup *setup, const char *message) {
+    th_run *run = new_run(setup);
+    th_step_close(run->session, INTERRUPTED);
+    run->question = add_message(run, "user", message);
+    th_timer_soon(&run->start);
+    return run;
+}
+
+th_run *th_run_resume(const th_run_setup *setup, const th_json *answers) {
+    th_run *run = new_run(setup);
+    run->steps = th_step_number(run->session);
+    /* A step that waits for nothing was cut off by a crash, and its calls must not run again. */
+    if (th_json_first(th_step_part(run->session, "waiting"))) {
+        run->action = th_act(&run->setup, answers, on_acted, run);
+    } else {
+        th_step_close(run->session, INTERRUPTED);
+        th_timer_soon(&run->start);
+    }
+    return run;
+}
+
+void th_run_cancel(th_run *run) {
+    if (run->thought)
+        th_thought_cancel(run->thought);
+    if (run->action)
+        th_action_cancel(run->action);
+    break_off(run);
+    destroy(run);
+}

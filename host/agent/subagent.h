@@ -1,0 +1,20 @@
+/* A sub-agent: a Markdown file that becomes the tool call_NAME. */
+#ifndef TH_AGENT_SUBAGENT_H
+#define TH_AGENT_SUBAGENT_H
+
+#include "agent/agent.h"
+
+typedef struct {
+    th_persona persona; /* max_iters is 0 for the agent's own */
+    char *description;
+    th_list tools, skills; /* globs; empty for all */
+} th_subagent;
+
+/* From a file's text. Returns NULL on failure. */
+th_subagent *th_subagent_parse(const char *path, const char *text, char **error);
+void th_subagent_free(th_subagent *subagent);
+
+/* Takes over the list of th_subagent. */
+th_toolset *th_subagent_toolset_new(th_agent *agent, th_list *subagents);
+
+#endif

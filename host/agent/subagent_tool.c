@@ -1,0 +1,155 @@
+/* A sub-agent's histories are kept in its caller's record, under "subagents", as "NAME/ID". */
+#include "agent/subagent.h"
+
+#include "agent/run.h"
+#include "agent/step.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "toolkit/invoke.h"
+#include "toolkit/result.h"
+
+#include <stdlib.h>
+
+enum { ID_LENGTH = 8 };
+
+typedef struct {
+    th_agent *agent;
+    th_list subagents;
+} team;
+
+typedef struct {
+    th_invocation *invocation;
+    th_agent *agent;
+    th_persona persona;
+    char *id;
+    th_session *session, *scratch;
+    th_run *run;
+    double calls;
+} delegation;
+
+static bool available(const th_tool *tool, const th_view *view) {
+    const th_session *session = view->caller.session;
+    return !th_model_lack(((const team *)tool->owner)->agent->model) &&
+           !(session && session->parent);
+}
+
+static void destroy(delegation *d) {
+    th_list_remove(&d->agent->busy_records, d->session->record);
+    th_session_free(d->session);
+    if (d->scratch)
+        th_session_free(d->scratch);
+    free(d->id);
+    free(d);
+}
+
+static void on_event(void *data, const char *type, const th_json *event) {
+    delegation *d = data;
+    if (th_text_is(type, "text"))
+        th_invocation_chunk(d->invocation, th_json_get_text(event, "text"));
+    else if (th_text_is(type, "tool_start"))
+        th_invocation_progress(
+            d->invocation, &(th_progress_report){++d->calls, 0, th_json_get_text(event, "name")});
+}
+
+static void on_end(void *data, const th_run_end *end) {
+    delegation *d = data;
+    th_invocation *invocation = d->invocation;
+    th_json *result;
+    if (end->status == TH_RUN_PAUSED) {
+        result = th_json_object();
+        th_json_add(result, "pending", th_step_pending(d->session));
+        th_json_add_text(result, "state", d->id);
+    } else if (end->status == TH_RUN_FAILED) {
+        result = th_result_error(end->text);
+    } else {
+        char *text = d->scratch ? th_strdup(end->text)
+                                : th_sprintf("%s\n\n(session_id: %s)", end->text, d->id);
+        result = th_result_text(text);
+        free(text);
+    }
+    destroy(d);
+    th_invocation_end(invocation,
+                      end->status == TH_RUN_PAUSED ? TH_OUTCOME_NEEDS_INPUT : TH_OUTCOME_ANSWERED,
+                      result);
+}
+
+static th_json *record_of(const th_session *parent, const char *name, const char *id) {
+    char *key = th_sprintf("%s/%s", name, id);
+    th_json *record = th_json_ensure(th_json_ensure(parent->record, "subagents", th_json_object),
+                                     key, th_json_object);
+    free(key);
+    return record;
+}
+
+static void start(th_invocation *invocation) {
+    const th_subagent *subagent = invocation->entry->tool->data;
+    th_agent *agent = ((team *)invocation->entry->tool->owner)->agent;
+    th_caller caller = invocation->view.caller;
+    const char *resumed = th_json_get_text(invocation->input, "state");
+    const char *given = resumed ?: th_json_get_text(invocation->arguments, "session_id");
+    char *id = given && *given ? th_strdup(given) : th_random_id(ID_LENGTH);
+    th_session *scratch = caller.session ? NULL : th_session_new(),
+               *parent = caller.session ?: scratch;
+    th_json *record = record_of(parent, subagent->persona.name, id);
+    if (th_list_has(&agent->busy_records, record)) {
+        free(id);
+        th_invocation_fail(invocation, TH_OUTCOME_REFUSED,
+                           "that session_id is still in use by another call");
+        return;
+    }
+    th_list_add(&agent->busy_records, record);
+    delegation *d = invocation->state = TH_NEW(delegation);
+    *d = (delegation){
+        invocation, agent, subagent->persona, id, th_session_from(record, parent), scratch,
+        NULL,       0};
+    d->persona.max_iters = d->persona.max_iters ?: agent->config->agent.max_iters;
+    caller.route = TH_ROUTE_AGENT;
+    caller.session = d->session;
+    caller.tools = subagent->tools.count ? &subagent->tools : NULL;
+    caller.skills = subagent->skills.count ? &subagent->skills : NULL;
+    th_run_setup setup = {agent, &d->persona, caller, invocation->meta, on_event, on_end, d};
+    d->run = resumed ? th_run_resume(&setup, th_json_get(invocation->input, "answers"))
+                     : th_run_start(&setup, th_json_get_text(invocation->arguments, "message"));
+}
+
+static void cancel(th_invocation *invocation) {
+    delegation *d = invocation->state;
+    if (d) {
+        th_run_cancel(d->run);
+        destroy(d);
+    }
+}
+
+static void release(void *data) {
+    team *all = data;
+    TH_EACH (th_subagent, subagent, &all->subagents)
+        th_subagent_free(subagent);
+    th_list_free(&all->subagents);
+    free(all);
+}
+
+th_toolset *th_subagent_toolset_new(th_agent *agent, th_list *subagents) {
+    static const th_tool_ops ops = {
+        .checked = true, .available = available, .start = start, .cancel = cancel};
+    team *all = TH_NEW(team);
+    *all = (team){agent, *subagents};
+    *subagents = (th_list){0};
+    th_toolset *set = th_toolset_new(release, all);
+    TH_EACH (th_subagent, subagent, &all->subagents) {
+        char *name = th_sprintf("call_%s", subagent->persona.name);
+        th_json *definition = th_json_object();
+        th_json_add_text(definition, "name", name);
+        th_json_add_text(definition, "description", subagent->description);
+        th_json_add(
+            definition, "inputSchema",
+            th_json_literal("{\"type\": \"object\", \"properties\": {"
+                            " \"message\": {\"type\": \"string\", \"description\": \"The whole "
+                            "task: it sees nothing else\"},"
+                            " \"session_id\": {\"type\": \"string\", \"description\": \"To go on "
+                            "with an earlier call\"}},"
+                            " \"required\": [\"message\"], \"additionalProperties\": false}"));
+        th_toolset_add(set, definition, &ops, subagent);
+        free(name);
+    }
+    return set;
+}

@@ -1,0 +1,199 @@
+#include "agent/turn.h"
+
+#include "agent/run.h"
+#include "agent/step.h"
+#include "base/error.h"
+#include "base/random.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+enum { SESSION_ID_LENGTH = 20 };
+
+struct th_turn {
+    th_agent *agent;
+    th_turn_request request;
+    th_lease *lease;
+    th_session *session;
+    th_waiter waiter;
+    th_persona persona;
+    th_run *run;
+    th_json *usage_before, *calls;
+
+    th_json *answer;
+    th_fault fault;
+    char *failure;
+};
+
+void th_turn_cancel(th_turn *turn) {
+    if (turn->run) {
+        th_run_cancel(turn->run);
+        if (th_json_first(turn->session->messages))
+            th_lease_save(turn->lease, NULL, NULL);
+    }
+    th_waiter_cancel(&turn->waiter);
+    th_lease_release(turn->lease);
+    th_json_free(turn->usage_before);
+    th_json_free(turn->calls);
+    th_json_free(turn->answer);
+    free(turn->persona.prompt);
+    free(turn->failure);
+    free(turn);
+}
+
+/* A fault given here comes before that of the run. */
+static void finish(void *data, th_fault fault, const char *message) {
+    th_turn *turn = data;
+    th_turn_request request = turn->request;
+    char *failure = th_strdup(fault ? message : turn->failure);
+    fault = fault ?: turn->fault;
+    th_json *answer = fault ? NULL : th_json_copy(turn->answer);
+    th_turn_cancel(turn);
+    request.done(request.data, answer, fault, failure);
+    free(failure);
+}
+
+th_json *th_turn_groups(const th_catalog *catalog, const th_session *session) {
+    th_json *names = th_json_array();
+    TH_EACH (const th_group, group, &catalog->groups)
+        if (th_session_has(session, group))
+            th_json_push(names, th_json_string(group->name));
+    return names;
+}
+
+static th_json *usage_of(const th_turn *turn) {
+    th_json *usage = th_json_object();
+    TH_JSON_EACH (total, th_json_get(turn->session->record, "usage")) {
+        int64_t before = 0, after = 0;
+        th_json_to_int64(th_json_get(turn->usage_before, th_json_key(total)), &before);
+        th_json_to_int64(total, &after);
+        th_json_add(usage, th_json_key(total), th_json_int(after - before));
+    }
+    return usage;
+}
+
+static th_json *make_answer(const th_turn *turn, const th_run_end *end) {
+    static const char *const statuses[] = {[TH_RUN_DONE] = "done",
+                                           [TH_RUN_CUT_SHORT] = "cut_short",
+                                           [TH_RUN_OUT_OF_STEPS] = "max_iters",
+                                           [TH_RUN_PAUSED] = "needs_input"};
+    th_json *answer = th_json_object();
+    th_json_add_text(answer, "sessionId", turn->session->id);
+    th_json_add_text(answer, "reply", end->text);
+    th_json_add_text(answer, "status", statuses[end->status]);
+    th_json_add(answer, "pending", th_step_pending(turn->session));
+    th_json_add(answer, "toolCalls", th_json_copy(turn->calls));
+    th_json_add(answer, "groups",
+                th_turn_groups(th_toolkit_catalog(turn->agent->toolkit), turn->session));
+    th_json_add(answer, "usage", usage_of(turn));
+    return answer;
+}
+
+static void on_run_end(void *data, const th_run_end *end) {
+    th_turn *turn = data;
+    turn->run = NULL;
+    turn->fault = end->fault;
+    if (end->fault)
+        turn->failure = th_strdup(end->text);
+    else
+        turn->answer = make_answer(turn, end);
+    if (th_json_first(turn->session->messages))
+        th_lease_save(turn->lease, finish, turn);
+    else
+        finish(turn, TH_FAULT_NONE, NULL);
+}
+
+static void on_event(void *data, const char *type, const th_json *event) {
+    th_turn *turn = data;
+    if (th_text_is(type, "tool_end")) {
+        th_json *call = th_json_push(turn->calls, th_json_object());
+        TH_JSON_EACH (member, event)
+            if (!th_text_is(th_json_key(member), "text"))
+                th_json_add(call, th_json_key(member), th_json_copy(member));
+    }
+    turn->request.event(turn->request.data, type, event);
+}
+
+/* A run whose model failed after its calls can be resumed too, with no answers. */
+static th_fault check_answers(const th_turn *turn, char **error) {
+    th_json *pending = th_step_pending(turn->session);
+    th_list ids = {0};
+    TH_JSON_EACH (item, pending)
+        th_list_add(&ids, th_json_get_text(item, "id"));
+    const th_json *unknown = th_json_first(turn->request.answers);
+    while (unknown && th_list_has_text(&ids, th_json_key(unknown)))
+        unknown = unknown->next;
+    bool is_open =
+        th_step_calls(turn->session) ||
+        th_text_is(th_json_get_text(th_json_last(turn->session->messages), "role"), "tool");
+    th_fault fault = TH_FAULT_NONE;
+    if (!is_open || (unknown && !ids.count)) {
+        fault = TH_FAULT_NOT_PAUSED;
+        th_error_set(error, "the session is not waiting for an answer");
+    } else if (unknown) {
+        fault = TH_FAULT_BAD_REQUEST;
+        th_error_set(error, "nothing with the id \"%.300s\" is waiting for an answer",
+                     th_json_key(unknown));
+        th_error_suggest(error, th_json_key(unknown), &ids);
+    }
+    th_list_free(&ids);
+    th_json_free(pending);
+    return fault;
+}
+
+static void on_ready(th_waiter *waiter) {
+    th_turn *turn = TH_OWNER(waiter, th_turn, waiter);
+    const th_agent *agent = turn->agent;
+    const th_turn_request *request = &turn->request;
+    if (agent->instructions_failure) {
+        finish(turn, TH_FAULT_WORKSPACE, agent->instructions_failure);
+        return;
+    }
+    char *name = agent->config->agent.name;
+    turn->persona =
+        (th_persona){.name = name ?: "assistant",
+                     .prompt = th_strdup(agent->instructions)
+                                   ?: th_sprintf("You are %s. Use the tools where they help.",
+                                                 name ?: "a helpful assistant"),
+                     .max_iters = agent->config->agent.max_iters};
+    th_json *start = th_json_object();
+    th_json_add_text(start, "sessionId", turn->session->id);
+    th_run_setup setup = {
+        turn->agent,
+        &turn->persona,
+        {.route = TH_ROUTE_AGENT, .session = turn->session, .answers = request->can_answer},
+        request->meta,
+        on_event,
+        on_run_end,
+        turn};
+    th_run_emit(&setup, "start", start);
+    turn->run = request->message ? th_run_start(&setup, request->message)
+                                 : th_run_resume(&setup, request->answers);
+}
+
+static void on_opened(void *data, th_fault fault, const char *message) {
+    th_turn *turn = data;
+    turn->session = th_lease_session(turn->lease);
+    if (!fault && (message = th_model_lack(turn->agent->model)))
+        fault = TH_FAULT_NO_MODEL;
+    if (!fault && !turn->request.message)
+        turn->fault = check_answers(turn, &turn->failure);
+    if (fault || turn->fault) {
+        finish(turn, fault, message);
+        return;
+    }
+    turn->usage_before = th_json_copy(th_json_get(turn->session->record, "usage"));
+    th_toolkit_await(turn->agent->toolkit, &turn->waiter, true);
+}
+
+th_turn *th_turn_start(th_agent *agent, const th_turn_request *request) {
+    th_turn *turn = TH_NEW(th_turn);
+    *turn = (th_turn){
+        .agent = agent, .request = *request, .waiter.ready = on_ready, .calls = th_json_array()};
+    char *id = th_strdup(request->session_id) ?: th_random_id(SESSION_ID_LENGTH);
+    turn->lease =
+        th_lease_open(agent->sessions, request->user, id,
+                      request->message ? TH_LEASE_CREATE : TH_LEASE_CHANGE, on_opened, turn);
+    free(id);
+    return turn;
+}

@@ -1,0 +1,57 @@
+#include "base/log.h"
+#include "cli/cli.h"
+#include "http/server.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* A turn holds three descriptors, and the usual soft limit is 1,024. */
+static void raise_descriptor_limit(void) {
+    enum { ENOUGH = 65536 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < ENOUGH) {
+        limit.rlim_cur = limit.rlim_max < ENOUGH ? limit.rlim_max : ENOUGH;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void set_flag(void *flag) { *(bool *)flag = true; }
+
+static void drain(th_cli *cli, th_http_server *server) {
+    int64_t patience = cli->host->config->serve.drain_timeout_ms;
+    th_http_server_drain(server);
+    if (!th_http_server_is_idle(server))
+        th_log_at(TH_LEVEL_INFO,
+                  "waiting up to %s for the requests under way; a second signal cancels them",
+                  th_duration_text(patience).text);
+    bool late = false;
+    th_timer timer;
+    th_timer_init(&timer, cli->host->loop, set_flag, &late);
+    th_timer_set(&timer, patience);
+    cli->signal = 0;
+    while (!th_http_server_is_idle(server) && !late && th_cli_step(cli))
+        continue;
+    th_timer_stop(&timer);
+}
+
+int th_command_serve(th_cli *cli) {
+    if (!th_cli_open(cli))
+        return TH_EXIT_USAGE;
+    raise_descriptor_limit();
+    char *error = NULL;
+    const char *address = cli->options.values[TH_OPTION_LISTEN] ?: cli->host->config->serve.listen ?: "127.0.0.1:8080";
+    th_http_server *server = th_http_server_new(cli->host, address, &error);
+    if (!server) {
+        th_cli_complain(TH_EXIT_USAGE, "%s", error);
+        free(error);
+        return TH_EXIT_USAGE;
+    }
+    th_host_connect(cli->host);
+    fprintf(cli->output, "Listening on %s\n", th_http_server_url(server));
+    fflush(cli->output);
+    while (th_cli_step(cli))
+        continue;
+    drain(cli, server);
+    th_http_server_free(server);
+    return TH_EXIT_DONE;
+}

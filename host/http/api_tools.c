@@ -1,0 +1,87 @@
+#include "http/api.h"
+
+#include "skills/skills.h"
+#include "toolkit/invoke.h"
+#include "toolkit/result.h"
+
+#include <stdlib.h>
+
+static th_view view_of(th_host *host) {
+    return (th_view){th_toolkit_catalog(host->toolkit), {.route = TH_ROUTE_OPERATOR}};
+}
+
+static void list_tools(th_host *host, th_exchange *x) {
+    th_view view = view_of(host);
+    th_exchange_reply(x, HTTP_OK, th_view_to_json(&view, true));
+}
+
+static void list_groups(th_host *host, th_exchange *x) {
+    th_view view = view_of(host);
+    th_json *answer = th_json_object(), *groups = th_json_add(answer, "groups", th_json_array());
+    TH_EACH (const th_group, group, &view.catalog->groups) {
+        th_json *item = th_json_push(groups, th_json_object());
+        th_json_add_text(item, "name", group->name);
+        th_json_add_text(item, "description", group->description);
+        th_json_add_text(item, "scope", group->scope == TH_SCOPE_META ? "meta" : "external");
+        th_json_add(item, "active", th_json_bool(group->active));
+        th_json_add(item, "tokens", th_json_int((int64_t)th_view_tokens(&view, &group->members)));
+        th_json *tools = th_json_add(item, "tools", th_json_array());
+        TH_EACH (const th_entry, entry, &group->members)
+            th_json_push(tools, th_json_string(entry->name));
+    }
+    th_exchange_reply(x, HTTP_OK, answer);
+}
+
+static void list_skills(th_host *host, th_exchange *x) {
+    const th_library *library = th_skills_library(host->skills) ?: &(th_library){0};
+    th_json *answer = th_json_object(), *skills = th_json_add(answer, "skills", th_json_array());
+    TH_EACH (const th_skill, skill, &library->skills) {
+        th_json *item = th_json_push(skills, th_json_object());
+        th_json_add_text(item, "name", skill->name);
+        th_json_add_text(item, "description", skill->description);
+        th_json_add_text(item, "source", skill->repository);
+    }
+    th_exchange_reply(x, HTTP_OK, answer);
+}
+
+void th_api_tools(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_tools); }
+
+void th_api_groups(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_groups); }
+
+void th_api_skills(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_skills); }
+
+static void on_result(void *x, th_outcome outcome, th_json *result) {
+    static const struct {
+        int status;
+        const char *code;
+    } failures[] = {[TH_OUTCOME_NO_SUCH_TOOL] = {404, "no_such_tool"},
+                    [TH_OUTCOME_REFUSED] = {403, "refused"},
+                    [TH_OUTCOME_BAD_ARGUMENTS] = {400, "bad_arguments"},
+                    [TH_OUTCOME_TIMED_OUT] = {504, "timed_out"},
+                    [TH_OUTCOME_UNREACHABLE] = {502, "unreachable"}};
+    if (outcome == TH_OUTCOME_ANSWERED) {
+        th_exchange_reply(x, HTTP_OK, result);
+        return;
+    }
+    char *message = th_result_to_text(result);
+    th_exchange_fail(x, failures[outcome].status, failures[outcome].code, "%s", message);
+    th_json_free(result);
+    free(message);
+}
+
+static void abandon(void *invocation) { th_invocation_cancel(invocation); }
+
+static void call(th_host *host, th_exchange *x) {
+    th_request request = {.caller = {.route = TH_ROUTE_OPERATOR},
+                          .name = x->parameter,
+                          .arguments = x->body,
+                          .listener = {.done = on_result, .data = x}};
+    x->body = NULL;
+    x->abandon = abandon;
+    x->state = th_invoke(host->toolkit, &request);
+}
+
+void th_api_call(th_host *host, th_exchange *x) {
+    if (th_exchange_read_json(x, TH_JSON_MAX_DEPTH))
+        th_api_when_ready(host, x, false, call);
+}

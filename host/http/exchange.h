@@ -1,0 +1,67 @@
+/* One HTTP request, from when it has been read until its response has left or its client has. */
+#ifndef TH_HTTP_EXCHANGE_H
+#define TH_HTTP_EXCHANGE_H
+
+#include "base/json.h"
+#include "base/loop.h"
+
+#include <event2/http.h>
+#include <event2/keyvalq_struct.h>
+#include <sys/queue.h>
+
+enum { TH_HTTP_IDLE_SECONDS = 60 };
+
+typedef struct th_exchange th_exchange;
+typedef TAILQ_HEAD(th_exchanges, th_exchange) th_exchanges;
+
+struct th_exchange {
+    struct evhttp_request *request;
+    char *parameter; /* the path's variable segment, decoded */
+    th_json *body;   /* set by th_exchange_read_json */
+
+    /* A handler that answers later sets these. `abandon` is called if the client leaves first, and
+     * must stop the work and not use the exchange again. */
+    void (*abandon)(void *state);
+    void *state;
+
+    th_loop *loop;
+    th_exchanges *list;
+    struct evhttp_connection *connection;
+    struct evkeyvalq query;
+    bool streaming, answered, dropped;
+    struct event leaving;
+    th_timer timer;
+    TAILQ_ENTRY(th_exchange) link;
+};
+
+/* It stays in `list` until it frees itself. */
+th_exchange *th_exchange_new(th_loop *loop, th_exchanges *list, struct evhttp_request *request);
+/* Abandons it and closes its connection. */
+void th_exchange_drop(th_exchange *x);
+
+/* Both return NULL if there is none. */
+const char *th_exchange_header(const th_exchange *x, const char *name);
+const char *th_exchange_query(const th_exchange *x, const char *name);
+bool th_exchange_accepts(const th_exchange *x, const char *type);
+/* The body's bytes, which end in a NUL and live as long as the exchange. */
+const char *th_exchange_bytes(th_exchange *x, size_t *length);
+/* An empty body is {}. If it is no JSON object, this answers 400 and returns false. */
+bool th_exchange_read_json(th_exchange *x, size_t most_depth);
+
+void th_exchange_add_header(th_exchange *x, const char *name, const char *value);
+/* Each of these ends the handler's use of the exchange. `type` is NULL for no body. */
+void th_exchange_send(th_exchange *x, int status, const char *type, const char *bytes,
+                      size_t length);
+/* Takes over `body`. */
+void th_exchange_reply(th_exchange *x, int status, th_json *body);
+/* {"error": {"code", "message"}}; on a stream, as its last event. */
+TH_PRINTF(4, 5)
+void th_exchange_fail(th_exchange *x, int status, const char *code, const char *format, ...);
+void th_exchange_end_stream(th_exchange *x);
+
+/* Starts the response as a stream of events, unless it is one already. */
+void th_exchange_begin_stream(th_exchange *x);
+/* Does that too. A client that falls too far behind is dropped, later. */
+void th_exchange_event(th_exchange *x, const char *type, const th_json *data);
+
+#endif

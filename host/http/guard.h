@@ -1,0 +1,13 @@
+/* Who may use the server. A web page that a user happens to open must not: so the Host must be one
+ * that no stranger's DNS could point here, and the Origin must be our own. */
+#ifndef TH_HTTP_GUARD_H
+#define TH_HTTP_GUARD_H
+
+#include "config/config.h"
+#include "http/exchange.h"
+
+/* Each answers the request itself if it returns false. The first also answers a preflight. */
+bool th_guard_site(const th_serve_config *config, th_exchange *x);
+bool th_guard_token(const th_serve_config *config, th_exchange *x);
+
+#endif

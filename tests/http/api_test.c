@@ -1,0 +1,137 @@
+#include "support/service.h"
+
+#include <signal.h>
+
+static int status_with(service *s, const char *options) {
+    return read_response(start_request(s, "GET", "/api/tools", NULL, options)).status;
+}
+
+TEST(tools_groups_and_skills_are_listed_and_tools_are_called) {
+    put("skills/maps/SKILL.md", "---\ndescription: 地图\n---\n");
+    service *s = serve("[plugin.calculator]\nprefix = 算");
+    response tools = request(s, "GET", "/api/tools", NULL);
+    assert_has(tools.headers, "Content-Type: application/json; charset=utf-8");
+    assert_string_equal(tools.text, output_of(toolhost("list", "--all", "--json")));
+    assert_json(at(request(s, "GET", "/api/groups", NULL).body, "groups.0.tools"),
+                "['算_calculate']");
+    assert_json(request(s, "GET", "/api/skills", NULL).body,
+                "{'skills':[{'name':'maps','description':'地图','source':'workspace'}]}");
+    const char *path = "/api/tools/%E7%AE%97_calculate";
+    assert_at(request(s, "POST", path, "\xEF\xBB\xBF{'expression':'6*7'}").body, "content.0.text",
+              "42");
+    assert_at(request(s, "POST", path, "{'expression':'1/0'}").body, "isError", "true");
+    assert_at(request(s, "POST", path, NULL).body, "error.code", "bad_arguments");
+    assert_int_equal(request(s, "POST", "/api/tools/nope", "{}").status, 404);
+    assert_has(request(s, "GET", "/api/chat", NULL).headers, "Allow: POST");
+    assert_at(request(s, "GET", "/nope", NULL).body, "error.code", "no_such_route");
+    shut_down(s);
+}
+
+TEST(a_bad_body_gets_a_400_that_names_the_cause) {
+    service *s = serve("");
+    const char *cases[][2] = {
+        {"{'message':'\xCF\xD6\xD4\xDA'}", "not UTF-8"},
+        {"{'message':", "line 1, column 12"},
+        {"[]", "must be a JSON object"},
+        {"{}", "is missing"},
+        {"{'message':7}", "must be a string"},
+        {"{'message':'a','session_id':'s'}", "did you mean \"sessionId\""},
+        {"{'message':'a','meta':[]}", "must be an object"},
+        {fmt("{'message':'a','meta':%s1%s}", repeat("{'a':", 200), repeat("}", 200)),
+         "deeper than 128"}};
+    for (size_t i = 0; i < TH_LENGTH(cases); i++) {
+        response got = request(s, "POST", "/api/chat", cases[i][0]);
+        assert_int_equal(got.status, 400);
+        assert_has(text_at(got.body, "error.message"), cases[i][1]);
+    }
+    assert_int_equal(request(s, "POST", "/api/chat", repeat("12345678", (2 << 20) + 1)).status,
+                     413);
+    shut_down(s);
+}
+
+TEST(a_turn_streams_as_events) {
+    add_plugin("memory");
+    service *s = serve("");
+    model_will(s, "{'deltas':[{'reasoning':'hm'}],'calls':[['sing',{}]]}");
+    model_will(s, "{'say':'好'}");
+    model_will(s, "{'status':400,'raw':'no'}");
+    response got = read_response(
+        start_request(s, "POST", "/api/chat", "{'message':'go'}", "-H Accept:text/event-stream"));
+    assert_has(got.headers, "text/event-stream; charset=utf-8");
+    assert_string_equal(
+        pluck(got.body, "event"),
+        "start step reasoning tool_start tool_output tool_output tool_end step text done");
+    assert_has(pluck(got.body, "data.text"), "hm (absent) la  di\n sung (absent) 好");
+    assert_at(got.body, "-1.data.sessionId", text_at(got.body, "0.data.sessionId"));
+    got = read_response(
+        start_request(s, "POST", "/api/chat", "{'message':'go'}", "-H Accept:text/event-stream"));
+    assert_at(got.body, "-1.event", "error");
+    assert_at(got.body, "-1.data.error.code", "model_failed");
+    shut_down(s);
+}
+
+TEST(a_strange_host_or_origin_is_refused) {
+    service *s = serve(
+        "[serve]\nallowed_hosts = *.example.test\nallowed_origins = https://app.example.test");
+    assert_int_equal(status_with(s, "-H Host:localhost:1"), 200);
+    assert_int_equal(status_with(s, "-H Host:a.example.test:1"), 200);
+    assert_int_equal(status_with(s, "-H Host:localhost.other.test"), 403);
+    assert_int_equal(status_with(s, fmt("-H Origin:%s", s->url)), 200);
+    assert_int_equal(status_with(s, "-H Origin:http://other.test"), 403);
+    assert_int_equal(status_with(s, "-H Origin:null"), 403);
+    assert_has(read_response(start_request(s, "OPTIONS", "/api/chat", NULL,
+                                           "-H Origin:https://app.example.test"))
+                   .headers,
+               "Access-Control-Allow-Origin: https://app.example.test");
+    shut_down(s);
+}
+
+TEST(a_token_guards_all_but_the_health_check) {
+    service *s = serve("[serve]\nauth_token = open-sesame");
+    assert_int_equal(status_with(s, ""), 401);
+    assert_int_equal(status_with(s, "-H 'Authorization: Bearer open'"), 401);
+    assert_int_equal(status_with(s, "-H 'Authorization: bearer open-sesame'"), 200);
+    assert_json(request(s, "GET", "/healthz", NULL).body, "{'status':'ok'}");
+    shut_down(s);
+}
+
+TEST(an_address_that_cannot_be_used_is_refused) {
+    service *s = serve("");
+    const char *cases[][2] = {{"0.0.0.0:0", "set auth_token"},
+                              {"[::]:0", "set auth_token"},
+                              {"localhost", "not HOST:PORT"},
+                              {s->url + strlen("http://"), "already in use"}};
+    for (size_t i = 0; i < TH_LENGTH(cases); i++) {
+        process *p = toolhost("serve", "--listen", cases[i][0]);
+        assert_status(p, 2);
+        assert_has(p->err, cases[i][1]);
+    }
+    shut_down(s);
+}
+
+TEST(sigterm_lets_a_turn_finish_and_a_second_cancels_it) {
+    service *s = with_model("");
+    for (int signals = 1; signals <= 2; signals++) {
+        process *curl = start_request(start_host(s), "POST", "/api/chat", "{'message':'go'}", "");
+        model_saw(s);
+        kill(s->host->pid, SIGTERM);
+        await_log(s->host, "waiting up to 30s");
+        assert_status(finish(start_request(s, "GET", "/healthz", NULL, "")), 7);
+        if (signals == 1) {
+            model_will(s, "{'say':'bye'}");
+            assert_at(read_response(curl).body, "reply", "bye");
+            assert_status(finish(s->host), 0);
+        } else {
+            shut_down(s);
+            assert_status(finish(curl), 52);
+        }
+    }
+}
+
+TEST(without_a_model_only_chat_is_refused) {
+    put("toolhost.ini", "[plugin.clock]");
+    service *s = start_host(&(service){0});
+    assert_has(text_at(chat(s, "go"), "error.message"), "export TOOLHOST_MODEL=");
+    assert_int_equal(request(s, "POST", "/api/tools/get_current_datetime", NULL).status, 200);
+    shut_down(s);
+}
