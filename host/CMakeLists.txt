@@ -31,4 +31,13 @@ add_program(toolhost-file-list file-list)
 # So that a plugin that uses <math.h> loads even if it was linked without -lm.
 foreach(program toolhost toolhost-worker)
   target_link_options(${program} PRIVATE LINKER:--push-state,--no-as-needed,-lm,--pop-state)
+  # A sanitizer can only follow C++ exceptions if their library is there from the start.
+  if(TOOLHOST_SANITIZE)
+    target_link_options(${program} PRIVATE
+                        LINKER:--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state)
+  endif()
 endforeach()
+
+# `toolhost new` and `toolhost build` look for the SDK beside the program.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sdk/include ${PROJECT_BINARY_DIR}/sdk/include SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sdk/template ${PROJECT_BINARY_DIR}/sdk/template SYMBOLIC)

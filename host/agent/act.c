@@ -75,15 +75,9 @@ static void on_result(void *data, th_outcome outcome, th_json *result) {
         th_timer_soon(&action->advance);
 }
 
-/* Returns NULL on failure. Some models quote the whole object. */
+/* Returns NULL on failure. */
 static th_json *parse_arguments(const char *text, char **error) {
     th_json *arguments = th_json_parse(text, strlen(text), TH_JSON_STRICT, error);
-    const char *quoted = th_json_text(arguments);
-    if (quoted && *quoted == '{') {
-        th_json *inner = parse_arguments(quoted, error);
-        th_json_free(arguments);
-        return inner;
-    }
     if (th_json_depth(arguments) <= MAX_ARGUMENT_DEPTH)
         return arguments;
     th_error_set(error, "nesting deeper than %d levels", MAX_ARGUMENT_DEPTH);
@@ -107,6 +101,7 @@ static void start_task(task *t) {
                                                 .arguments = arguments,
                                                 .meta = setup->meta,
                                                 .input = t->input,
+                                                .unequipped_too = t->input != NULL,
                                                 .listener = {on_result, on_progress, t, on_chunk}});
         return;
     }

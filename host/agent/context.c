@@ -192,12 +192,15 @@ static writer write_exchange(const th_context_limits *limits, const th_json *sta
     return w;
 }
 
-static writer squeeze_exchange(th_context_limits limits, const th_json *start, size_t age) {
-    writer w = write_exchange(&limits, start, NULL, age);
-    while (w.report.tokens > limits.tokens && limits.result_size > LEAST_RESULT_SIZE) {
+/* An earlier exchange that has to be squeezed leaves half of the room to those before it. */
+static writer fit_exchange(th_context_limits limits, const th_json *start, const th_json *end,
+                           size_t age, size_t room) {
+    writer w = write_exchange(&limits, start, end, age);
+    size_t goal = w.report.tokens > room && end ? room / 2 : room;
+    while (w.report.tokens > goal && limits.result_size > LEAST_RESULT_SIZE) {
         limits.result_size /= 2;
         th_json_free(w.out);
-        w = write_exchange(&limits, start, NULL, age);
+        w = write_exchange(&limits, start, end, age);
     }
     return w;
 }
@@ -210,8 +213,8 @@ th_context_report th_context_add(th_json *messages, const th_json *history,
     for (size_t age = 0, count = th_json_count(history); age < count; age++, start = start->prev) {
         if (!has_role(start, "user"))
             continue;
-        writer w =
-            end ? write_exchange(limits, start, end, age) : squeeze_exchange(*limits, start, age);
+        writer w = fit_exchange(*limits, start, end, age,
+                                total.tokens < limits->tokens ? limits->tokens - total.tokens : 0);
         if (end && total.tokens + w.report.tokens > limits->tokens) {
             th_json_free(w.out);
             break;

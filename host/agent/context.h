@@ -18,8 +18,8 @@ typedef struct {
 } th_context_report;
 
 /* Adds to `messages` a history that any API accepts: each call is followed by one result, each
- * result follows its call, and the user never speaks twice running. Old exchanges are left out to
- * meet the budget. If the last alone is too long, its results are cut shorter. */
+ * result follows its call, and the user never speaks twice running. To meet the budget, results
+ * are cut shorter, and then the oldest exchanges are left out. */
 th_context_report th_context_add(th_json *messages, const th_json *history,
                                  const th_context_limits *limits);
 

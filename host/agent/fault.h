@@ -9,6 +9,7 @@ typedef enum {
     TH_FAULT_NOT_PAUSED,
     TH_FAULT_NO_MODEL,
     TH_FAULT_MODEL,
+    TH_FAULT_REFUSED, /* by a hook */
     TH_FAULT_DAMAGED,
     TH_FAULT_STORE,
     TH_FAULT_WORKSPACE

@@ -48,7 +48,7 @@ struct th_model_call {
 
 static void on_delta(void *data, const char *type, const char *text) {
     th_model_call *call = data;
-    call->has_spoken = true;
+    call->has_spoken |= th_text_is(type, "text");
     call->listener.delta(call->listener.data, type, text);
 }
 
@@ -137,7 +137,7 @@ static void fail(th_model_call *call, long status, int64_t asked_wait_ms) {
 
 static bool on_bytes(void *data, const char *bytes, size_t length) {
     th_model_call *call = data;
-    bool was_complete = is_complete(call);
+
     if ((call->received += length) > TH_MAX_MESSAGE)
         th_error_set(&call->error, "sent a reply over the limit of " TH_MAX_MESSAGE_TEXT);
     else if (th_fetch_status(call->fetch) / 100 == 2 &&
@@ -146,9 +146,10 @@ static bool on_bytes(void *data, const char *bytes, size_t length) {
     else
         th_buf_add(&call->response, bytes, length);
     int64_t idle = call->model->config->idle_timeout_ms;
-    if (is_complete(call) && !was_complete)
+    if (is_complete(call) && th_now_ms() - call->last_event_ms < LINGER_MS)
         th_timer_set(&call->timer, LINGER_MS);
-    else if (!was_complete && th_now_ms() - call->last_event_ms < (KEEP_ALIVE_FACTOR - 1) * idle)
+    else if (!is_complete(call) &&
+             th_now_ms() - call->last_event_ms < (KEEP_ALIVE_FACTOR - 1) * idle)
         th_timer_set(&call->timer, idle);
     return !call->error;
 }

@@ -58,7 +58,9 @@ static piece *continued_call(const th_reply *reply, const th_json *delta) {
     }
     bool starts_over =
         found && *name && (*arguments || strcmp(name, th_buf_text(&found->name)) != 0);
-    return starts_over && is_whole(&found->text) ? NULL : found;
+    bool is_bare = starts_over && !found->text.length && found->name.length &&
+                   !th_json_get(found->fields, "id") && strcmp(name, found->name.text) != 0;
+    return is_bare || (starts_over && is_whole(&found->text)) ? NULL : found;
 }
 
 static bool add_call(th_reply *reply, const th_json *delta, char **error) {
@@ -104,7 +106,8 @@ static void add_text(th_reply *reply, th_buf *into, const char *text) {
     if (!text || !*text)
         return;
     th_buf_puts(into, text);
-    reply->delta(reply->data, into == &reply->content ? "text" : "reasoning", text);
+    if (reply->delta)
+        reply->delta(reply->data, into == &reply->content ? "text" : "reasoning", text);
 }
 
 static bool add_delta(th_reply *reply, const th_json *delta, char **error) {
@@ -169,7 +172,12 @@ static th_json *call_to_json(const piece *call, bool cut_short) {
     bool blank = !arguments[strspn(arguments, " \t\r\n")];
     th_json_add_text(function, "name", th_buf_text(&call->name));
     /* No arguments mean {}, unless the reply ended before they could come. */
-    th_json_add_text(function, "arguments", blank && !cut_short ? "{}" : arguments);
+    /* Some models quote the whole object. */
+    th_json *quoted = *arguments == '"'
+                          ? th_json_parse(arguments, call->text.length, TH_JSON_STRICT, NULL)
+                          : NULL;
+    th_json_add_text(function, "arguments", blank && !cut_short ? "{}" : th_json_text(quoted) ?: arguments);
+    th_json_free(quoted);
     return json;
 }
 

@@ -8,7 +8,7 @@ enum { TH_MAX_CALLS_IN_REPLY = 128 };
 
 /* Set the first two fields and leave the rest zero. */
 typedef struct {
-    /* `type` is "text" or "reasoning". */
+    /* `type` is "text" or "reasoning". May be NULL. */
     void (*delta)(void *data, const char *type, const char *text);
     void *data;
 

@@ -15,7 +15,7 @@ struct th_run {
     int64_t steps;
     th_json *question; /* the user's message, while nothing has come of it */
     th_buf said;       /* in this step, so far */
-    th_timer start;
+
     th_thought *thought;
     th_action *action;
 };
@@ -26,7 +26,7 @@ void th_run_emit(const th_run_setup *setup, const char *type, th_json *event) {
 }
 
 static void destroy(th_run *run) {
-    th_timer_stop(&run->start);
+
     th_buf_free(&run->said);
     free(run);
 }
@@ -56,7 +56,7 @@ static void end(th_run *run, th_run_status status, th_fault fault, const char *t
     setup.done(setup.data, &(th_run_end){status, text ?: "", fault});
 }
 
-static void think(void *data);
+static void think(th_run *run);
 
 static void on_acted(void *data, const char *failure) {
     th_run *run = data;
@@ -93,11 +93,13 @@ static bool is_out_of_steps(const th_run *run) {
     return run->steps >= run->setup.persona->max_iters;
 }
 
-static void on_reply(void *data, const th_reply *reply, const th_model_failure *failure) {
+static void on_reply(void *data, const th_reply *reply, th_fault fault, const char *failure) {
     th_run *run = data;
     run->thought = NULL;
-    if (failure) {
-        end(run, TH_RUN_FAILED, TH_FAULT_MODEL, failure->message);
+    if (fault) {
+        if (fault == TH_FAULT_REFUSED)
+            th_buf_free(&run->said);
+        end(run, TH_RUN_FAILED, fault, failure);
         return;
     }
     run->question = NULL;
@@ -122,16 +124,15 @@ static void on_reply(void *data, const th_reply *reply, const th_model_failure *
         TH_FAULT_NONE, th_json_get_text(message, "content"));
 }
 
-static void think(void *data) {
-    th_run *run = data;
-    run->thought =
-        th_think(&run->setup, is_out_of_steps(run), &(th_model_listener){on_delta, on_reply, run});
+static void think(th_run *run) {
+    run->thought = th_think(&run->setup, is_out_of_steps(run),
+                            &(th_thought_listener){on_delta, on_reply, run});
 }
 
 static th_run *new_run(const th_run_setup *setup) {
     th_run *run = TH_NEW(th_run);
     *run = (th_run){.setup = *setup, .session = setup->caller.session};
-    th_timer_init(&run->start, setup->agent->toolkit->loop, think, run);
+
     return run;
 }
 
@@ -139,19 +140,22 @@ th_run *th_run_start(const th_run_setup *setup, const char *message) {
     th_run *run = new_run(setup);
     th_step_close(run->session, INTERRUPTED);
     run->question = add_message(run, "user", message);
-    th_timer_soon(&run->start);
+    think(run);
     return run;
 }
 
 th_run *th_run_resume(const th_run_setup *setup, const th_json *answers) {
     th_run *run = new_run(setup);
     run->steps = th_step_number(run->session);
+    th_json *last = th_json_last(run->session->messages);
+    if (th_json_get(last, "interrupted"))
+        th_json_free(th_json_detach(run->session->messages, last));
     /* A step that waits for nothing was cut off by a crash, and its calls must not run again. */
     if (th_json_first(th_step_part(run->session, "waiting"))) {
         run->action = th_act(&run->setup, answers, on_acted, run);
     } else {
         th_step_close(run->session, INTERRUPTED);
-        th_timer_soon(&run->start);
+        think(run);
     }
     return run;
 }

@@ -62,8 +62,12 @@ static void on_end(void *data, const th_run_end *end) {
     } else if (end->status == TH_RUN_FAILED) {
         result = th_result_error(end->text);
     } else {
-        char *text = d->scratch ? th_strdup(end->text)
-                                : th_sprintf("%s\n\n(session_id: %s)", end->text, d->id);
+        char *text = th_sprintf("%s%s", end->text,
+                                end->status == TH_RUN_CUT_SHORT ? "\n\n(This reply was cut short.)"
+                                : end->status == TH_RUN_OUT_OF_STEPS ? "\n\n(It ran out of steps.)"
+                                                                     : "");
+        if (!d->scratch)
+            th_replace(&text, th_sprintf("%s\n\n(session_id: %s)", text, d->id));
         result = th_result_text(text);
         free(text);
     }

@@ -3,6 +3,7 @@
 #include "agent/context.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "toolkit/hooks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@ enum { MAX_RETREATS = 12 };
 
 struct th_thought {
     const th_run_setup *setup;
-    th_model_listener listener;
+    th_thought_listener listener;
     bool last_word;
     th_view view;
     th_list entries;
@@ -20,7 +21,11 @@ struct th_thought {
     size_t window;
     th_context_report sent;
     size_t retreats;
+    th_timer start;
+    th_passage *passage;
+    char *prompt;
     th_model_call *call;
+    th_reply revised; /* what the hooks have made of the reply */
 };
 
 static void write_groups(const th_view *view, th_buf *prompt) {
@@ -63,14 +68,13 @@ static th_json *make_body(th_thought *thought) {
     if (persona->temperature)
         th_json_lend(body, "temperature", persona->temperature);
     th_json *messages = th_json_add(body, "messages", th_json_array());
-    char *text = system_prompt(thought);
-    add_message(messages, "system", text);
+    add_message(messages, "system", thought->prompt);
     th_json *tools = th_json_add(
         body, "tools", th_offer_tools(&thought->view, &thought->entries, thought->refusals));
     if (thought->last_word || !th_json_first(tools))
         th_json_remove(body, "tools");
 
-    th_replace(&text, th_json_print(body));
+    char *text = th_json_print(body);
     size_t fixed = th_text_tokens(text),
            room = thought->window - thought->window / 5; /* the rest is the reply's */
     free(text);
@@ -86,11 +90,46 @@ static th_json *make_body(th_thought *thought) {
 }
 
 static void on_delta(void *data, const char *type, const char *text) {
-    const th_model_listener *listener = &((th_thought *)data)->listener;
+    const th_thought_listener *listener = &((th_thought *)data)->listener;
     listener->delta(listener->data, type, text);
 }
 
 static void on_done(void *data, const th_reply *reply, const th_model_failure *failure);
+
+static void finish(th_thought *thought, const th_reply *reply, th_fault fault,
+                   const char *failure) {
+    th_thought_listener listener = thought->listener;
+    th_reply revised = thought->revised;
+    bool is_revised = reply == &thought->revised;
+    thought->revised = (th_reply){0};
+    th_thought_cancel(thought);
+    listener.done(listener.data, is_revised ? &revised : reply, fault, failure);
+    th_reply_clear(&revised);
+}
+
+/* Takes over `value`. */
+static void pass_hooks(th_thought *thought, th_hook_point point, th_json *value,
+                       void (*done)(void *data, th_json *value, const char *refusal)) {
+    th_passage_start(thought->view.catalog,
+                     &(th_passage){.point = point,
+                                   .value = value,
+                                   .caller = thought->view.caller,
+                                   .meta = thought->setup->meta,
+                                   .done = done,
+                                   .data = thought},
+                     &thought->passage);
+}
+
+static void send_body(void *data, th_json *body, const char *refusal) {
+    th_thought *thought = data;
+    if (refusal) {
+        th_json_free(body);
+        finish(thought, NULL, TH_FAULT_REFUSED, refusal);
+    } else {
+        thought->call = th_model_ask(thought->setup->agent->model, body,
+                                     &(th_model_listener){on_delta, on_done, thought});
+    }
+}
 
 static void ask(th_thought *thought) {
     th_json *body = make_body(thought), *record = thought->view.caller.session->record;
@@ -105,8 +144,20 @@ static void ask(th_thought *thought) {
         th_json_push(names, th_json_copy(th_json_get(th_json_get(tool, "function"), "name")));
     th_json_add(event, "tokens", th_json_int((int64_t)thought->sent.tokens));
     th_run_emit(thought->setup, "step", event);
-    thought->call = th_model_ask(thought->setup->agent->model, body,
-                                 &(th_model_listener){on_delta, on_done, thought});
+    pass_hooks(thought, TH_BEFORE_MODEL, body, send_body);
+}
+
+/* It is put together again, since a hook may have returned anything. */
+static void on_message_hooked(void *data, th_json *message, const char *refusal) {
+    th_thought *thought = data;
+    th_json *completion = th_json_object();
+    th_json_add(th_json_push(th_json_add(completion, "choices", th_json_array()), th_json_object()),
+                "message", message);
+    char *error = th_strdup(refusal);
+    bool ok = !error && th_reply_add(&thought->revised, completion, &error);
+    th_json_free(completion);
+    finish(thought, ok ? &thought->revised : NULL, ok ? TH_FAULT_NONE : TH_FAULT_REFUSED, error);
+    free(error);
 }
 
 /* APIs share no error codes, so their words are all that there is to go by. */
@@ -157,12 +208,38 @@ static void on_done(void *data, const th_reply *reply, const th_model_failure *f
     /* Only a success shows that the tools were to blame. */
     TH_JSON_EACH (refusal, reply && thought->retreats ? thought->refusals : NULL)
         th_json_set(thought->setup->agent->refusals, th_json_key(refusal), th_json_copy(refusal));
-    th_model_listener listener = thought->listener;
-    th_thought_cancel(thought);
-    listener.done(listener.data, reply, failure);
+    if (!reply || !th_hooks_exist(thought->view.catalog, TH_AFTER_MODEL)) {
+        finish(thought, reply, reply ? TH_FAULT_NONE : TH_FAULT_MODEL,
+               failure ? failure->message : NULL);
+        return;
+    }
+    thought->revised = (th_reply){.finish_reason = th_strdup(reply->finish_reason),
+                                  .input_tokens = reply->input_tokens,
+                                  .output_tokens = reply->output_tokens};
+    pass_hooks(thought, TH_AFTER_MODEL, th_reply_to_message(reply), on_message_hooked);
 }
 
-th_thought *th_think(const th_run_setup *setup, bool last_word, const th_model_listener *listener) {
+static void on_prompt_hooked(void *data, th_json *prompt, const char *refusal) {
+    th_thought *thought = data;
+    thought->prompt = th_strdup(th_json_text(prompt));
+    th_json_free(prompt);
+    if (refusal)
+        finish(thought, NULL, TH_FAULT_REFUSED, refusal);
+    else
+        ask(thought);
+}
+
+static void start(void *data) {
+    th_thought *thought = data;
+    th_view_list(&thought->view, false, &thought->entries);
+    char *prompt = system_prompt(thought);
+    th_json *value = th_json_string(prompt);
+    free(prompt);
+    pass_hooks(thought, TH_SYSTEM_PROMPT, value, on_prompt_hooked);
+}
+
+th_thought *th_think(const th_run_setup *setup, bool last_word,
+                     const th_thought_listener *listener) {
     const th_agent *agent = setup->agent;
     const th_config *config = agent->config;
     th_thought *thought = TH_NEW(th_thought);
@@ -176,13 +253,19 @@ th_thought *th_think(const th_run_setup *setup, bool last_word, const th_model_l
                                 .skill_age = (size_t)config->agent.skill_age,
                                 .images = config->model.images != TH_OFF},
                      .window = (size_t)config->model.context_window};
-    ask(thought);
+    th_timer_init(&thought->start, agent->toolkit->loop, start, thought);
+    th_timer_soon(&thought->start);
     return thought;
 }
 
 void th_thought_cancel(th_thought *thought) {
     if (thought->call)
         th_model_cancel(thought->call);
+    if (thought->passage)
+        th_passage_leave(thought->passage);
+    th_timer_stop(&thought->start);
+    th_reply_clear(&thought->revised);
+    free(thought->prompt);
     th_catalog_release(thought->view.catalog);
     th_list_free(&thought->entries);
     th_json_free(thought->refusals);

@@ -123,9 +123,10 @@ static th_fault check_answers(const th_turn *turn, char **error) {
     const th_json *unknown = th_json_first(turn->request.answers);
     while (unknown && th_list_has_text(&ids, th_json_key(unknown)))
         unknown = unknown->next;
-    bool is_open =
-        th_step_calls(turn->session) ||
-        th_text_is(th_json_get_text(th_json_last(turn->session->messages), "role"), "tool");
+    const th_json *last = th_json_last(turn->session->messages);
+    bool is_open = th_step_calls(turn->session) ||
+                   th_text_is(th_json_get_text(last, "role"), "tool") ||
+                   th_json_get(last, "interrupted");
     th_fault fault = TH_FAULT_NONE;
     if (!is_open || (unknown && !ids.count)) {
         fault = TH_FAULT_NOT_PAUSED;

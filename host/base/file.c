@@ -45,6 +45,23 @@ bool th_path_is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+uint64_t th_path_stamp(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    const uint64_t parts[] = {status.st_ino,
+                              (uint64_t)status.st_size,
+                              status.st_mode,
+                              (uint64_t)status.st_mtim.tv_sec,
+                              (uint64_t)status.st_mtim.tv_nsec,
+                              (uint64_t)status.st_ctim.tv_sec,
+                              (uint64_t)status.st_ctim.tv_nsec};
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < TH_LENGTH(parts); i++)
+        stamp = (stamp ^ parts[i]) * UINT64_C(1099511628211);
+    return stamp ?: 1;
+}
+
 /* Judged by the words alone, so that the answer does not tell what exists outside. */
 static bool climbs_out(const char *relative) {
     long depth = 0;

@@ -3,6 +3,7 @@
 #define TH_BASE_FILE_H
 
 #include "base/buf.h"
+#include <stdint.h>
 
 /* `path` as seen from `folder`. A leading "~/" is the home folder. */
 TH_NEVER_NULL char *th_path_resolve(const char *folder, const char *path);
@@ -12,6 +13,9 @@ TH_NEVER_NULL char *th_path_folder(const char *path);
 TH_NEVER_NULL const char *th_path_name(const char *path);
 bool th_path_exists(const char *path);
 bool th_path_is_folder(const char *path);
+
+/* A number that changes when the file is written or replaced; 0 if it is missing. */
+uint64_t th_path_stamp(const char *path);
 
 /* The real path of `relative` under `root`, which is itself a real path. Returns NULL with errno
  * set if there is none; EXDEV means that it leaves `root`, by "..", a link or a leading "/". */

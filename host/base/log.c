@@ -8,6 +8,8 @@ static _Atomic th_level least_level = TH_LEVEL_INFO;
 
 void th_log_set_level(th_level level) { least_level = level; }
 
+th_level th_log_get_level(void) { return least_level; }
+
 void th_log_at(th_level level, const char *format, ...) {
     static const char *const labels[] = {"debug: ", "info: ", "warning: ", "error: "};
     if (level < least_level)

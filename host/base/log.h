@@ -9,6 +9,7 @@ typedef enum { TH_LEVEL_DEBUG, TH_LEVEL_INFO, TH_LEVEL_WARNING, TH_LEVEL_ERROR }
 /* Drops what is below `level`. The default is TH_LEVEL_INFO. */
 void th_log_set_level(th_level level);
 
+th_level th_log_get_level(void);
 TH_PRINTF(2, 3) void th_log_at(th_level level, const char *format, ...);
 
 #define th_debug(...) th_log_at(TH_LEVEL_DEBUG, __VA_ARGS__)

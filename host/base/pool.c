@@ -25,8 +25,8 @@ struct th_pool {
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t wake;
     struct jobs queued, finished;
-    pthread_t threads[TH_POOL_MAX_THREADS];
-    size_t thread_count, sleeping, working;
+    pthread_t *threads;
+    size_t thread_count, sleeping, working, excused;
     bool waking, closed;
 };
 
@@ -39,7 +39,8 @@ static bool wake_one(th_pool *pool) {
     if (pool->sleeping) {
         pool->waking = true;
         pthread_cond_signal(&pool->wake);
-    } else if (pool->thread_count < TH_POOL_MAX_THREADS) {
+    } else if (pool->thread_count < TH_POOL_MAX_THREADS + pool->excused) {
+        pool->threads = th_realloc(pool->threads, pool->thread_count + 1, sizeof(pthread_t));
         pool->waking =
             pthread_create(&pool->threads[pool->thread_count], NULL, run_thread, pool) == 0;
         pool->thread_count += pool->waking;
@@ -107,7 +108,8 @@ static void on_bell(evutil_socket_t fd, short what, void *data) {
     while (next) {
         th_job *job = next;
         next = STAILQ_NEXT(job, link);
-        th_pool_disown(pool, job);
+        th_pool_excuse(pool, job, false);
+        pool->loop->holds -= job->holds_loop;
         job->done(job);
     }
 }
@@ -138,7 +140,18 @@ void th_pool_submit(th_pool *pool, th_job *job) {
     STAILQ_INSERT_TAIL(&pool->batch, job, link);
 }
 
+void th_pool_excuse(th_pool *pool, th_job *job, bool excused) {
+    if (job->excused == excused)
+        return;
+    job->excused = excused;
+    pthread_mutex_lock(&pool->lock);
+    pool->excused += excused ? 1 : (size_t)-1;
+    wake_one(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
 void th_pool_disown(th_pool *pool, th_job *job) {
+    th_pool_excuse(pool, job, true);
     pool->loop->holds -= job->holds_loop;
     job->holds_loop = false;
 }
@@ -167,6 +180,7 @@ bool th_pool_close(th_pool *pool) {
     pthread_cond_destroy(&pool->wake);
     pthread_mutex_destroy(&pool->lock);
     close(pool->bell_fd);
+    free(pool->threads);
     free(pool);
     return true;
 }

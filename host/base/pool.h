@@ -14,13 +14,15 @@ typedef struct th_pool th_pool;
 typedef struct th_job {
     void (*work)(struct th_job *job); /* on a pool thread */
     void (*done)(struct th_job *job); /* afterwards, on the loop */
-    bool holds_loop;
+    bool holds_loop, excused;
     STAILQ_ENTRY(th_job) link;
 } th_job;
 
 /* The job holds the loop until it is done. */
 void th_pool_submit(th_pool *pool, th_job *job);
-/* Stops a job that may never end from holding the loop. */
+/* While a job is excused, as when it waits for another, its thread does not count to the limit. */
+void th_pool_excuse(th_pool *pool, th_job *job, bool excused);
+/* Excuses a job that may never end, and stops it from holding the loop. */
 void th_pool_disown(th_pool *pool, th_job *job);
 /* From inside a job's work: has the loop call `note->done`, before that job's own. */
 void th_pool_post(th_pool *pool, th_job *note);

@@ -92,3 +92,10 @@ size_t th_utf8_cut(const char *text, size_t length, size_t most) {
         most--;
     return most;
 }
+
+size_t th_utf8_count(const char *text) {
+    size_t count = 0;
+    for (; *text; text++)
+        count += !continues((unsigned char)*text);
+    return count;
+}

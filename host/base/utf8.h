@@ -20,6 +20,8 @@ size_t th_utf8_put_odd(char *out, unsigned unit);
 /* Adds the text as valid UTF-8: an odd NUL as a NUL byte, and U+FFFD for all else that is not. */
 void th_utf8_add_repaired(th_buf *buf, const char *text, size_t length);
 
+/* In characters. */
+size_t th_utf8_count(const char *text);
 /* The greatest length up to `most` that does not split a character. */
 size_t th_utf8_cut(const char *text, size_t length, size_t most);
 

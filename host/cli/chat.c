@@ -23,6 +23,7 @@ static void on_event(void *data, const char *type, const th_json *event) {
     chat *c = data;
     if (!c->session_id)
         c->session_id = th_strdup(th_json_get_text(event, "sessionId"));
+    c->has_history |= th_text_is(type, "text") || th_text_is(type, "tool_start");
     th_transcript_show(&c->transcript, type, event);
 }
 
@@ -66,7 +67,7 @@ static int take_turn(chat *c, const char *message) {
     if (!c->answer)
         return TH_EXIT_FAILED;
     remark_on(c->answer);
-    c->has_history = true;
+
     th_json_free(c->answer);
     c->answer = NULL;
     return TH_EXIT_DONE;
@@ -109,14 +110,16 @@ int th_command_chat(th_cli *cli) {
     const char *lack = th_model_lack(cli->host->agent->model);
     if (lack)
         return th_cli_complain(TH_EXIT_USAGE, "%s", lack);
-    th_host_connect(cli->host);
+    th_host_go_live(cli->host);
     chat c = {cli,
               th_prompt_new(cli),
               {.cli = cli},
               .session_id = th_strdup(cli->options.values[TH_OPTION_SESSION])};
     int status = cli->options.operands.count ? say_once(&c) : converse(&c);
+    const char *user = cli->options.values[TH_OPTION_USER];
     if (c.has_history && !cli->options.values[TH_OPTION_SESSION])
-        th_cli_complain(0, "[To go on: chat --session %s]", c.session_id);
+        th_cli_complain(0, "[To go on: chat --session %s%s%s]", c.session_id,
+                        user ? " --user " : "", user ?: "");
     th_prompt_free(c.prompt);
     free(c.session_id);
     return status;

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "plugin/crash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -45,7 +46,7 @@ void th_cli_print_json(th_cli *cli, th_json *value) {
     free(text);
 }
 
-static const char *find_config(const th_cli *cli) {
+const char *th_cli_find_config(const th_cli *cli) {
     const char *named = cli->options.values[TH_OPTION_CONFIG] ?: getenv("TOOLHOST_CONFIG");
     if (named && *named)
         return named;
@@ -53,6 +54,10 @@ static const char *find_config(const th_cli *cli) {
     for (size_t i = 0; i < TH_LENGTH(usual); i++)
         if (th_path_exists(usual[i]))
             return usual[i];
+    th_cli_complain(TH_EXIT_USAGE,
+                    "there is no toolhost.ini here or in workspace/" TH_HINT
+                    "name one with -c FILE or $TOOLHOST_CONFIG, or make one:\n"
+                    "    mkdir -p plugins skills && echo '[plugin.clock]' > toolhost.ini");
     return NULL;
 }
 
@@ -72,22 +77,14 @@ static void catch_signals(th_cli *cli) {
 }
 
 bool th_cli_open(th_cli *cli) {
-    const char *path = find_config(cli);
-    char *error = NULL, *program = realpath("/proc/self/exe", NULL);
-    char *home = th_path_folder(program ?: ".");
-    if (!path)
-        th_error_set(&error, "there is no toolhost.ini here or in workspace/" TH_HINT
-                             "name one with -c FILE or $TOOLHOST_CONFIG, or make one:\n"
-                             "    mkdir -p plugins skills && echo '[plugin.clock]' > toolhost.ini");
-    else
-        cli->host = th_host_open(path, home, &error);
+    const char *path = th_cli_find_config(cli);
+    char *error = NULL;
+    cli->host = path ? th_host_open(path, cli->home, &error) : NULL;
     if (cli->host)
         catch_signals(cli);
-    else
+    else if (error)
         th_cli_complain(TH_EXIT_USAGE, "%s", error);
     free(error);
-    free(program);
-    free(home);
     return cli->host != NULL;
 }
 
@@ -123,7 +120,13 @@ int th_cli_run(th_cli *cli, int (*command)(th_cli *cli)) {
         return th_cli_complain(TH_EXIT_FAILED, "cannot set up the standard streams: %s",
                                strerror(errno));
     signal(SIGPIPE, SIG_IGN);
+    th_crash_report(TH_HINT
+                    "set isolate = true in its [plugin.NAME] section, and the host survives this");
+    char *program = realpath("/proc/self/exe", NULL);
+    cli->home = th_path_folder(program ?: ".");
+    free(program);
     int status = command(cli);
+    th_replace(&cli->home, NULL);
     if ((ferror(cli->output) | fclose(cli->output)) && errno != EPIPE)
         status = th_cli_complain(TH_EXIT_FAILED, "cannot write the output: %s", strerror(errno));
     if (cli->signal && status != TH_EXIT_DONE)

@@ -11,6 +11,7 @@ enum { TH_EXIT_DONE, TH_EXIT_FAILED, TH_EXIT_USAGE };
 
 typedef struct th_cli {
     th_options options;
+    char *home;    /* the folder of toolhost's programs */
     th_host *host; /* NULL until th_cli_open */
     /* The real stdin and stdout. Descriptors 0 and 1 lead to /dev/null and stderr, so that a plugin
      * can neither eat the input nor corrupt the output. */
@@ -20,6 +21,8 @@ typedef struct th_cli {
     th_list signal_events;
 } th_cli;
 
+/* Returns NULL, having said why, if there is none. */
+const char *th_cli_find_config(const th_cli *cli);
 /* Finds the config and opens the host. On failure it has said why. */
 bool th_cli_open(th_cli *cli);
 /* Runs the loop once. Returns false if the program has been asked to stop. */
@@ -43,5 +46,13 @@ int th_command_check(th_cli *cli);
 int th_command_mcp(th_cli *cli);
 int th_command_serve(th_cli *cli);
 int th_command_chat(th_cli *cli);
+int th_command_new(th_cli *cli);
+int th_command_build(th_cli *cli);
+int th_command_inspect(th_cli *cli);
+
+/* Tries a plugin in a child process, and returns its manifest; or NULL, having said why. */
+th_json *th_cli_probe(const th_cli *cli, const char *path, const char *shown_as);
+/* Adds a line for each thing in a manifest that is allowed but unwise. */
+void th_cli_add_warnings(th_buf *out, const th_json *manifest);
 
 #endif

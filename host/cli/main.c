@@ -27,7 +27,12 @@ static const command commands[] = {
      th_command_serve, TAKES(LISTEN), 0, 0},
     {"chat", " [MESSAGE] [--session ID] [--user ID]",
      "Talk to the agent: one turn, or a prompt loop", th_command_chat, TAKES(SESSION) | TAKES(USER),
-     0, SIZE_MAX}};
+     0, SIZE_MAX},
+    {"new", " NAME", "Write NAME.c, a working plugin to start from", th_command_new, 0, 1, 1},
+    {"build", " FILE... [-lLIBRARY...]", "Compile a plugin into the plugin folder",
+     th_command_build, 0, 1, SIZE_MAX},
+    {"inspect", " FILE.so [--json]", "Show a plugin's signatures, schemas and warnings",
+     th_command_inspect, TAKES(JSON), 1, 1}};
 
 static char *help_text(void) {
     th_buf out = {0};

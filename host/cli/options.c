@@ -53,12 +53,18 @@ static bool take_option(char ***at, th_options *options, char **error) {
            TH_FAIL(error, "%s must be followed by %s", known[option].name, known[option].value);
 }
 
+/* Such as -lz, -I/opt/include or -g. */
+static bool is_for_compiler(const th_options *options, const char *word) {
+    return th_text_is(options->command, "build") && word[1] != '-' &&
+           (word[2] || !strchr("cvhV", word[1]));
+}
+
 bool th_options_parse(char **arguments, th_options *options, char **error) {
     bool ended = false;
     for (char **at = arguments; *at; at++) {
         if (!ended && th_text_is(*at, "--")) {
             ended = true;
-        } else if (!ended && **at == '-' && (*at)[1]) {
+        } else if (!ended && **at == '-' && (*at)[1] && !is_for_compiler(options, *at)) {
             if (!take_option(&at, options, error))
                 return false;
         } else if (options->command) {

@@ -81,12 +81,9 @@ static bool complete_host(th_config *config, char **error) {
     if (!th_path_is_folder(config->workspace))
         return TH_FAIL(error, "%s: the workspace, %s, is not a folder", config->path,
                        config->workspace);
-    if (!config->plugin_folders.count) {
-        char *usual = th_path_join(config->workspace, "plugins");
-        if (th_path_exists(usual))
-            th_list_add(&config->plugin_folders, th_strdup(usual));
-        free(usual);
-    }
+    config->plugin_folder_is_default = !config->plugin_folders.count;
+    if (config->plugin_folder_is_default)
+        th_list_add(&config->plugin_folders, th_path_join(config->workspace, "plugins"));
     if (!config->sessions.path)
         config->sessions.path = th_path_join(config->workspace, "sessions");
     return true;
@@ -137,6 +134,7 @@ void th_config_free(th_config *config) {
     TH_EACH (th_server_config, server, &config->servers)
         th_json_free(server->query);
     free_sources(&config->plugins, "plugin");
+    free_sources(&config->functions, "ffi");
     free_sources(&config->servers, "mcp");
     free_sources(&config->repositories, "skills");
     free_sources(&config->externals, "external");

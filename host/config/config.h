@@ -22,7 +22,17 @@ typedef struct {
 typedef struct {
     th_source_config source;
     th_json *settings; /* an object of strings */
+    th_switch isolate;
+    int64_t memory_limit; /* in bytes, or 0 */
 } th_plugin_config;
+
+/* One function of any C library. */
+typedef struct {
+    th_plugin_config plugin;
+    char *library, *prototype, *description;
+    th_json *parameters; /* their descriptions */
+    th_switch read_only;
+} th_ffi_config;
 
 typedef enum { TH_TRANSPORT_AUTO, TH_TRANSPORT_STDIO, TH_TRANSPORT_HTTP } th_transport_kind;
 
@@ -83,8 +93,12 @@ typedef struct {
     char *folder; /* that holds it */
     char *workspace;
     th_list plugin_folders;
+    bool plugin_folder_is_default; /* so it need not exist */
+    th_switch isolate;
+    int64_t memory_limit;
     th_toolkit_options toolkit;
     th_list plugins;      /* th_plugin_config */
+    th_list functions;    /* th_ffi_config */
     th_list servers;      /* th_server_config: the INI file's, then those of tools.json */
     th_list repositories; /* th_repository_config */
     th_list externals;    /* th_external_config */

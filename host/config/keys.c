@@ -17,6 +17,8 @@ static const th_choice store_types[] = {{"files", TH_STORE_FILES}, {NULL, 0}};
 static const th_key host_keys[] = {
     {"workspace", TH_VALUE_PATH, offsetof(th_config, workspace), NULL},
     {"plugins", TH_VALUE_PATHS, offsetof(th_config, plugin_folders), NULL},
+    {"isolate", TH_VALUE_SWITCH, offsetof(th_config, isolate), NULL},
+    {"memory_limit", TH_VALUE_BYTES, offsetof(th_config, memory_limit), NULL},
     {"on_clash", TH_VALUE_CHOICE, offsetof(th_config, toolkit.on_clash), clash_rules},
     {"startup_wait", TH_VALUE_DURATION, offsetof(th_config, toolkit.startup_wait_ms), NULL},
     {0}};
@@ -34,6 +36,19 @@ static const th_key source_keys[] = {
 
 static const th_key plugin_keys[] = {
     {"setting.", TH_VALUE_MAP, offsetof(th_plugin_config, settings), NULL}, {0}};
+
+static const th_key isolation_keys[] = {
+    {"isolate", TH_VALUE_SWITCH, offsetof(th_plugin_config, isolate), NULL},
+    {"memory_limit", TH_VALUE_BYTES, offsetof(th_plugin_config, memory_limit), NULL},
+    {0}};
+
+static const th_key ffi_keys[] = {
+    {"library", TH_VALUE_TEXT, offsetof(th_ffi_config, library), NULL},
+    {"prototype", TH_VALUE_TEXT, offsetof(th_ffi_config, prototype), NULL},
+    {"description", TH_VALUE_TEXT, offsetof(th_ffi_config, description), NULL},
+    {"parameter.", TH_VALUE_MAP, offsetof(th_ffi_config, parameters), NULL},
+    {"read_only", TH_VALUE_SWITCH, offsetof(th_ffi_config, read_only), NULL},
+    {0}};
 
 static const th_key server_keys[] = {
     {"transport", TH_VALUE_CHOICE, offsetof(th_server_config, transport), th_transport_choices},
@@ -105,6 +120,10 @@ static void *open_plugin(th_config *config, const char *name, const char *place)
     return open_source(&config->plugins, sizeof(th_plugin_config), name, place);
 }
 
+static void *open_ffi(th_config *config, const char *name, const char *place) {
+    return open_source(&config->functions, sizeof(th_ffi_config), name, place);
+}
+
 static void *open_server(th_config *config, const char *name, const char *place) {
     return open_source(&config->servers, sizeof(th_server_config), name, place);
 }
@@ -130,7 +149,8 @@ static void *open_external(th_config *config, const char *name, const char *plac
 
 const th_section th_sections[] = {
     {"host", false, NULL, 0, {host_keys}},
-    {"plugin", true, open_plugin, 0, {plugin_keys, source_keys}},
+    {"plugin", true, open_plugin, 0, {plugin_keys, isolation_keys, source_keys}},
+    {"ffi", true, open_ffi, 0, {ffi_keys, isolation_keys, source_keys}},
     {"mcp", true, open_server, 0, {server_keys, source_keys}},
     {"group", false, open_group, 0, {group_keys}},
     {"skills", true, open_repository, 0, {repository_keys}},

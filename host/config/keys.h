@@ -15,6 +15,7 @@ typedef enum {
     TH_VALUE_DURATION, /* int64_t, in milliseconds */
     TH_VALUE_COUNT,    /* int64_t, from 0 */
     TH_VALUE_SIZE,     /* int64_t, from 1 */
+    TH_VALUE_BYTES,    /* int64_t */
     TH_VALUE_OBJECT,   /* th_json *; NULL if empty */
     TH_VALUE_CHOICE,   /* an enum */
     /* The name of one of these ends in a dot, and the key goes on after it. */
@@ -38,7 +39,7 @@ typedef struct {
      * fields of. The struct of any other is at `offset` in the config. */
     void *(*open)(th_config *config, const char *name, const char *place);
     size_t offset;
-    const th_key *keys[2];
+    const th_key *keys[3];
 } th_section;
 
 /* Ends with a NULL name. */

@@ -158,6 +158,8 @@ static bool store(const reader *r, const th_key *key, const char *suffix, const 
     case TH_VALUE_COUNT:
     case TH_VALUE_SIZE:
         return th_parse_count(text, key->kind == TH_VALUE_SIZE, field, error);
+    case TH_VALUE_BYTES:
+        return th_parse_bytes(text, field, error);
     case TH_VALUE_OBJECT:
         return store_object(field, text, error);
     case TH_VALUE_CHOICE:

@@ -73,6 +73,20 @@ bool th_parse_count(const char *text, int64_t least, int64_t *count, char **erro
            TH_FAIL(error, "\"%.40s\" is not a whole number from %d to %d", text, (int)least, MOST);
 }
 
+bool th_parse_bytes(const char *text, int64_t *bytes, char **error) {
+    static const char units[] = "KkMmGg";
+    size_t digits = *text == '-' ? 0 : th_number_length(text);
+    const char *unit = text + digits + strspn(text + digits, " "),
+               *letter = *unit ? strchr(units, *unit) : NULL;
+    double size =
+        digits && letter ? th_number_to_double(text) * (1 << (10 + (letter - units) / 2 * 10)) : 0;
+    if (size < 1 || size > 0x1p50 ||
+        (unit[1] && strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0))
+        return TH_FAIL(error, "\"%.40s\" is not a size" TH_HINT "write 256MB or 2GB", text);
+    *bytes = (int64_t)size;
+    return true;
+}
+
 /* Reads such as "1.5 s", and returns where it ends, or NULL. */
 static const char *add_duration_part(const char *at, bool first, double *total_ms) {
     static const th_choice units[] = {{"ms", 1},        {"s", 1000},       {"sec", 1000},

@@ -27,6 +27,8 @@ TH_NEVER_NULL char *th_unquote(const char *text);
 bool th_parse_bool(const char *text, bool *value, char **error);
 /* A whole number from `least`. A "k" after it means thousands. */
 bool th_parse_count(const char *text, int64_t least, int64_t *count, char **error);
+/* Such as "256MB", "1G" or "64 MiB", all in powers of two. */
+bool th_parse_bytes(const char *text, int64_t *bytes, char **error);
 /* "30s", "1m30s", "500ms", "2h", ISO 8601 such as "PT30S", or a number of seconds. */
 bool th_parse_duration(const char *text, int64_t *ms, char **error);
 

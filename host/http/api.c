@@ -24,6 +24,7 @@ void th_api_fail(th_exchange *x, th_fault fault, const char *message) {
                   [TH_FAULT_NOT_PAUSED] = {409, "not_paused"},
                   [TH_FAULT_NO_MODEL] = {503, "no_model"},
                   [TH_FAULT_MODEL] = {502, "model_failed"},
+                  [TH_FAULT_REFUSED] = {403, "refused"},
                   [TH_FAULT_DAMAGED] = {500, "damaged_session"},
                   [TH_FAULT_STORE] = {503, "store_failed"},
                   [TH_FAULT_WORKSPACE] = {500, "bad_workspace"}};
@@ -56,6 +57,11 @@ bool th_api_read(th_exchange *x, const char *const *members) {
     if (!th_exchange_read_json(x, TH_API_MAX_DEPTH))
         return false;
     char *error = NULL;
+    const char *key = TAILQ_EMPTY(&x->query) ? "userId" : TAILQ_FIRST(&x->query)->key;
+    if (x->bad_query || strcmp(key, "userId") != 0) {
+        th_api_fail(x, TH_FAULT_BAD_REQUEST, "the query can only be ?userId=ID");
+        return false;
+    }
     TH_JSON_EACH (member, x->body) {
         if (!check_member(member, members, &error)) {
             th_api_fail(x, TH_FAULT_BAD_REQUEST, error);

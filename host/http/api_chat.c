@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-static void on_event(void *x, const char *type, const th_json *event) {
+static void on_event(void *data, const char *type, const th_json *event) {
+    th_exchange *x = data;
+    x->session_id = x->session_id ?: th_strdup(th_json_get_text(event, "sessionId"));
     if (th_exchange_accepts(x, "text/event-stream"))
         th_exchange_event(x, type, event);
 }

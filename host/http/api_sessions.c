@@ -62,7 +62,8 @@ static void read_session(th_host *host, th_exchange *x) {
 }
 
 void th_api_session(th_host *host, th_exchange *x) {
-    th_api_when_ready(host, x, false, read_session);
+    if (th_api_read(x, (const char *[]){"\"userId", NULL}))
+        th_api_when_ready(host, x, false, read_session);
 }
 
 static void show_nothing(visit *v) {
@@ -71,7 +72,8 @@ static void show_nothing(visit *v) {
 }
 
 void th_api_delete_session(th_host *host, th_exchange *x) {
-    open_session(host, x, TH_LEASE_REMOVE, show_nothing);
+    if (th_api_read(x, (const char *[]){"\"userId", NULL}))
+        open_session(host, x, TH_LEASE_REMOVE, show_nothing);
 }
 
 static void show_groups(visit *v) {

@@ -51,20 +51,17 @@ void th_api_groups(th_host *host, th_exchange *x) { th_api_when_ready(host, x, t
 void th_api_skills(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_skills); }
 
 static void on_result(void *x, th_outcome outcome, th_json *result) {
-    static const struct {
-        int status;
-        const char *code;
-    } failures[] = {[TH_OUTCOME_NO_SUCH_TOOL] = {404, "no_such_tool"},
-                    [TH_OUTCOME_REFUSED] = {403, "refused"},
-                    [TH_OUTCOME_BAD_ARGUMENTS] = {400, "bad_arguments"},
-                    [TH_OUTCOME_TIMED_OUT] = {504, "timed_out"},
-                    [TH_OUTCOME_UNREACHABLE] = {502, "unreachable"}};
+    static const int statuses[] = {[TH_OUTCOME_NO_SUCH_TOOL] = 404,
+                                   [TH_OUTCOME_REFUSED] = 403,
+                                   [TH_OUTCOME_BAD_ARGUMENTS] = 400,
+                                   [TH_OUTCOME_TIMED_OUT] = 504,
+                                   [TH_OUTCOME_UNREACHABLE] = 502};
     if (outcome == TH_OUTCOME_ANSWERED) {
         th_exchange_reply(x, HTTP_OK, result);
         return;
     }
     char *message = th_result_to_text(result);
-    th_exchange_fail(x, failures[outcome].status, failures[outcome].code, "%s", message);
+    th_exchange_fail(x, statuses[outcome], th_outcome_name(outcome), "%s", message);
     th_json_free(result);
     free(message);
 }

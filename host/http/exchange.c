@@ -33,6 +33,7 @@ static void destroy(th_exchange *x) {
     evhttp_clear_headers(&x->query);
     th_json_free(x->body);
     free(x->parameter);
+    free(x->session_id);
     free(x);
 }
 
@@ -90,8 +91,9 @@ th_exchange *th_exchange_new(th_loop *loop, th_exchanges *list, struct evhttp_re
                        .list = list,
                        .connection = evhttp_request_get_connection(request)};
     TAILQ_INSERT_TAIL(list, x, link);
-    evhttp_parse_query_str(evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request)) ?: "",
-                           &x->query);
+    x->bad_query =
+        evhttp_parse_query_str(evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request)) ?: "",
+                               &x->query) != 0;
     evhttp_connection_set_closecb(x->connection, on_closed, x);
     evhttp_request_set_on_complete_cb(request, on_sent, x);
     event_assign(&x->leaving, loop->events, bufferevent_getfd(channel_of(x)), EV_READ, on_readable,
@@ -182,6 +184,7 @@ void th_exchange_fail(th_exchange *x, int status, const char *code, const char *
     th_json *body = th_json_object(), *error = th_json_add(body, "error", th_json_object());
     th_json_add_text(error, "code", code);
     th_json_add_text(error, "message", message);
+    th_json_add_text(body, "sessionId", x->session_id);
     free(message);
     if (!x->streaming) {
         th_exchange_reply(x, status, body);

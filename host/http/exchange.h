@@ -24,11 +24,13 @@ struct th_exchange {
     void (*abandon)(void *state);
     void *state;
 
+    char *session_id; /* for an error to name, or NULL */
+
     th_loop *loop;
     th_exchanges *list;
     struct evhttp_connection *connection;
     struct evkeyvalq query;
-    bool streaming, answered, dropped;
+    bool bad_query, streaming, answered, dropped;
     struct event leaving;
     th_timer timer;
     TAILQ_ENTRY(th_exchange) link;

@@ -1,191 +1,179 @@
-#include "plugin/calls.h"
+/* A call to a plugin's tool: through its lane, to its backend, and out again to other tools. */
+#include "plugin/instance.h"
 
-#include "base/pool.h"
 #include "plugin/facts.h"
+#include "toolkit/result.h"
 
-enum { PARALLEL_WIDTH = 32, MAX_PENDING_REPORTS = 256 };
+#include <stdlib.h>
 
-typedef enum { PREPARED, WAITING, RUNNING, OVERDUE } call_state;
-
-typedef struct th_plugin_call {
-    th_job job;
-    th_runner *runner;
-    th_pool *pool; /* which, unlike the loop, stays for a call that is abandoned at exit */
-    th_lane *lane;
-    th_function *function;
-    th_invocation *invocation; /* NULL once nobody waits for the answer */
-    call_state state;
-    th_timer deadline; /* stands in for the invocation's, after that has been cancelled */
-    atomic_size_t pending_reports;
-    th_context context;
-    th_frame frame;
-    th_json *result;
-    TAILQ_ENTRY(th_plugin_call) link;
-} call;
+enum { MAX_NESTING = 8 };
 
 typedef struct {
-    th_job job;
-    call *from;
-    th_progress_report report;
-    bool is_chunk;
-} progress_note;
-
-void th_runner_init(th_runner *runner, th_loop *loop, th_toolset *toolset) {
-    runner->loop = loop;
-    runner->toolset = toolset;
-    runner->serial.width = 1;
-    runner->parallel.width = PARALLEL_WIDTH;
-    TAILQ_INIT(&runner->serial.waiting);
-    TAILQ_INIT(&runner->parallel.waiting);
-}
+    th_place place;
+    th_work work;
+    th_instance *instance;
+    th_invocation *invocation; /* NULL once nobody waits for the answer */
+    th_timer deadline;         /* stands in for the invocation's, after that has been cancelled */
+    bool started;
+    th_invocation *inner;
+    th_json *inner_result; /* while it waits for its lane again */
+} call;
 
 static void destroy(call *c) {
     th_timer_stop(&c->deadline);
-    th_context_clear(&c->context);
-    th_toolset_release(c->runner->toolset);
+    if (c->inner)
+        th_invocation_cancel(c->inner);
+    th_json_free(c->inner_result);
+    th_lane_leave(&c->place);
+    th_toolset_release(c->instance->toolset);
     free(c);
 }
 
-static void deliver_progress(th_job *job) {
-    progress_note *note = TH_OWNER(job, progress_note, job);
-    note->from->pending_reports--;
-    if (note->from->invocation && note->is_chunk)
-        th_invocation_chunk(note->from->invocation, note->report.message);
-    else if (note->from->invocation)
-        th_invocation_progress(note->from->invocation, &note->report);
-    free((char *)note->report.message);
-    free(note);
+static void on_progress(th_work *work, const th_progress_report *report) {
+    call *c = TH_OWNER(work, call, work);
+    if (c->invocation)
+        th_invocation_progress(c->invocation, report);
 }
 
-static void post(call *c, const th_progress_report *report, bool is_chunk) {
-    c->pending_reports++;
-    progress_note *note = TH_NEW(progress_note);
-    *note = (progress_note){{.done = deliver_progress},
-                            c,
-                            {report->done, report->total, th_strdup(report->message)},
-                            is_chunk};
-    th_pool_post(c->pool, &note->job);
+static void on_chunk(th_work *work, const char *text) {
+    call *c = TH_OWNER(work, call, work);
+    if (c->invocation)
+        th_invocation_chunk(c->invocation, text);
 }
 
-/* Reports that come faster than the loop can pass them on are dropped. */
-static void post_progress(th_context *context, const th_progress_report *report) {
-    call *c = TH_OWNER(context, call, context);
-    if (!context->cancelled && c->pending_reports < MAX_PENDING_REPORTS)
-        post(c, report, false);
+static void on_inner_result(void *data, th_outcome outcome, th_json *result) {
+    (void)outcome;
+    call *c = data;
+    c->inner = NULL;
+    c->inner_result = result;
+    th_lane_resume(&c->place);
 }
 
-/* Output must not be dropped, so the plugin waits for the loop instead. */
-static void post_chunk(th_context *context, const char *text) {
-    call *c = TH_OWNER(context, call, context);
-    while (!context->cancelled && c->pending_reports >= MAX_PENDING_REPORTS)
-        sched_yield();
-    if (!context->cancelled)
-        post(c, &(th_progress_report){.message = text}, true);
-}
-
-static void advance(th_lane *lane) {
-    for (call *next; (next = TAILQ_FIRST(&lane->waiting));) {
-        bool blocked = lane->overdue == lane->width;
-        if (!blocked && lane->running == lane->width)
-            return;
-        TAILQ_REMOVE(&lane->waiting, next, link);
-        th_invocation *invocation = next->invocation;
-        if (blocked) {
-            destroy(next);
-            th_invocation_fail(invocation, TH_OUTCOME_UNREACHABLE,
-                               "it cannot run now, because the same plugin's %s is past its "
-                               "deadline and has not returned",
-                               lane->last_overdue);
-            continue;
-        }
-        lane->running++;
-        lane->last_started = next->function->tool->name;
-        invocation->waiting_for = NULL;
-        next->state = RUNNING;
-        next->context.facts = th_facts_gather(invocation, next->runner->plugin_name,
-                                              next->function->tool->options.messages);
-        th_pool_submit(next->pool, &next->job);
+static void on_call(th_work *work, const char *name, th_json *arguments) {
+    call *c = TH_OWNER(work, call, work);
+    th_lane_suspend(&c->place);
+    const th_invocation *outer = c->invocation;
+    if (!outer || outer->view.caller.depth >= MAX_NESTING) {
+        th_json_free(arguments);
+        on_inner_result(c, TH_OUTCOME_REFUSED,
+                        th_result_error(outer ? "tools may call each other only 8 deep"
+                                              : "the call was cancelled"));
+        return;
     }
+    th_request request = {.caller = outer->view.caller,
+                          .name = name,
+                          .arguments = arguments,
+                          .meta = outer->meta,
+                          .unequipped_too = true,
+                          .listener = {.done = on_inner_result, .data = c}};
+    request.caller.depth++;
+    request.caller.answers = 0; /* C cannot be paused and stored */
+    c->inner = th_invoke(outer->toolkit, &request);
 }
 
-static void work(th_job *job) {
-    call *c = TH_OWNER(job, call, job);
-    if (!c->context.cancelled)
-        c->result = th_function_call(c->function, &c->context, &c->frame);
-}
-
-static void done(th_job *job) {
-    call *c = TH_OWNER(job, call, job);
-    c->lane->running--;
-    c->lane->overdue -= c->state == OVERDUE;
-    if (c->invocation) {
-        th_facts_keep(c->invocation, c->runner->plugin_name, c->context.changes);
-        th_invocation_finish(c->invocation, c->result);
-    } else {
-        th_json_free(c->result);
+static void on_done(th_work *work, th_outcome outcome, th_json *result, const th_json *changes) {
+    call *c = TH_OWNER(work, call, work);
+    th_invocation *invocation = c->invocation;
+    if (c->inner)
+        th_invocation_cancel(c->inner);
+    c->inner = c->invocation = NULL;
+    if (invocation && c->instance->has_available)
+        th_toolkit_touch(invocation->toolkit);
+    if (invocation && outcome == TH_OUTCOME_ANSWERED) {
+        th_facts_keep(&invocation->view.caller, c->instance->name, changes);
+        th_invocation_finish(invocation, result);
+        result = NULL;
+    } else if (invocation && outcome == TH_OUTCOME_BAD_ARGUMENTS) {
+        th_invocation_refuse_arguments(invocation, th_json_text(result));
+    } else if (invocation) {
+        th_invocation_fail(invocation, outcome, "%s", th_json_text(result));
     }
-    advance(c->lane);
+    th_json_free(result);
     destroy(c);
 }
 
-static void become_overdue(void *data) {
-    call *c = data;
-    c->state = OVERDUE;
-    c->lane->overdue++;
-    c->lane->last_overdue = c->function->tool->name;
-    th_pool_disown(c->pool, &c->job);
-    advance(c->lane);
+static void enter(th_place *place) {
+    call *c = TH_OWNER(place, call, place);
+    th_backend *backend = c->instance->backend;
+    if (c->started) {
+        th_json *result = c->inner_result;
+        c->inner_result = NULL;
+        backend->ops->answer(backend, &c->work, result);
+        return;
+    }
+    th_invocation *invocation = c->invocation;
+    const th_instance_tool *tool = invocation->entry->tool->data;
+    c->started = true;
+    invocation->waiting_for = NULL;
+    backend->ops->start(backend, &c->work, invocation->arguments,
+                        th_facts_gather(&invocation->view.caller, invocation->meta,
+                                        c->instance->name, tool->messages));
 }
 
-static bool prepare(th_invocation *invocation, char **error) {
-    const th_tool *tool = invocation->entry->tool;
-    th_runner *runner = tool->owner;
-    call *c = TH_NEW(call);
-    c->job = (th_job){.work = work, .done = done};
-    c->runner = runner;
-    c->pool = runner->loop->pool;
-    c->function = tool->data;
-    c->invocation = invocation;
-    bool parallel = tool->concurrency_safe || c->function->tool->options.thread_safe;
-    c->lane = parallel ? &runner->parallel : &runner->serial;
-    th_toolset_hold(runner->toolset);
-    th_timer_init(&c->deadline, runner->loop, become_overdue, c);
-    th_context_init(&c->context, runner->plugin_name, runner->settings);
-    c->context.progress = invocation->listener.progress ? post_progress : NULL;
-    c->context.stream = invocation->listener.chunk ? post_chunk : NULL;
+static void refuse(th_place *place, const char *overdue_name) {
+    call *c = TH_OWNER(place, call, place);
+    th_invocation *invocation = c->invocation;
+    destroy(c);
+    th_invocation_fail(
+        invocation, TH_OUTCOME_UNREACHABLE,
+        "it cannot run now, because the same plugin's %s is past its deadline and has not returned",
+        overdue_name);
+}
 
-    if (!th_function_bind(c->function, invocation->arguments, &c->context, &c->frame, error)) {
-        destroy(c);
-        return false;
-    }
-    invocation->state = c;
-    return true;
+/* A worker is simply stopped, so its lane is free again at once. */
+static void give_up(void *data) {
+    call *c = data;
+    th_backend *backend = c->instance->backend;
+    if (backend->module)
+        th_lane_mark_overdue(&c->place);
+    backend->ops->give_up(backend, &c->work);
 }
 
 static void start(th_invocation *invocation) {
-    call *c = invocation->state;
-    c->state = WAITING;
-    invocation->waiting_for = c->lane->last_started;
-    TAILQ_INSERT_TAIL(&c->lane->waiting, c, link);
-    advance(c->lane);
+    static const th_work_events events = {on_progress, on_chunk, on_call, on_done};
+    const th_tool *tool = invocation->entry->tool;
+    const th_instance_tool *own = tool->data;
+    call *c = invocation->state = TH_NEW(call);
+    *c = (call){.place = {.name = tool->name,
+                          .is_nested = invocation->view.caller.depth > 0,
+                          .enter = enter,
+                          .refuse = refuse},
+                .work = {&events, own->index, tool->name, invocation->listener.progress,
+                         invocation->listener.chunk, NULL},
+                .instance = tool->owner,
+                .invocation = invocation};
+    th_toolset_hold(c->instance->toolset);
+    th_timer_init(&c->deadline, c->instance->loop, give_up, c);
+    invocation->waiting_for = own->lane->last_entered;
+    th_lane_join(own->lane, &c->place);
 }
 
 static void cancel(th_invocation *invocation) {
     call *c = invocation->state;
-    if (c->state == WAITING)
-        TAILQ_REMOVE(&c->lane->waiting, c, link);
-    if (c->state != RUNNING) {
+    if (!c->started) {
         destroy(c);
         return;
     }
     c->invocation = NULL;
-    c->context.cancelled = true;
+    c->instance->backend->ops->cancel(c->instance->backend, &c->work);
+    if (c->inner) {
+        th_invocation_cancel(c->inner);
+        on_inner_result(c, TH_OUTCOME_CANCELLED, th_result_error("the call was cancelled"));
+    }
     int64_t left = invocation->started_ms + invocation->entry->timeout_ms - th_now_ms();
     if (invocation->timed_out)
-        become_overdue(c);
+        th_timer_soon(&c->deadline);
     else
         th_timer_set(&c->deadline, left > 0 ? left : 0);
 }
 
+static bool available(const th_tool *tool, const th_view *view) {
+    const th_instance *instance = tool->owner;
+    const th_instance_tool *own = tool->data;
+    return !own->has_available || instance->backend->ops->available(
+                                      instance->backend, own->index,
+                                      th_facts_gather(&view->caller, NULL, instance->name, 0));
+}
+
 const th_tool_ops th_plugin_tool_ops = {
-    .checked = true, .prepare = prepare, .start = start, .cancel = cancel};
+    .checked = true, .available = available, .start = start, .cancel = cancel};

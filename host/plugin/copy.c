@@ -72,8 +72,8 @@ static char *mirror(const char *private_folder, const char *original, size_t lev
 
 static bool write_copy(const char *original, const th_buf *bytes, th_private_copy *copy) {
     char *folder = th_path_join(getenv("TMPDIR") ?: "/tmp", "toolhost-XXXXXX");
-    char *real = realpath(original, NULL);
-    if (real && mkdtemp(folder)) {
+    char *real = realpath(original, NULL) ?: th_strdup(original);
+    if (mkdtemp(folder)) {
         copy->folder = th_strdup(folder);
         copy->path = mirror(folder, real, origin_levels(bytes));
     }
@@ -86,10 +86,10 @@ static bool write_copy(const char *original, const th_buf *bytes, th_private_cop
     return fclose(file) == 0 && written;
 }
 
-bool th_private_copy_make(const char *original, th_private_copy *copy, char **error) {
+bool th_private_copy_make(const char *file, const char *original, th_private_copy *copy,
+                          char **error) {
     th_buf bytes = {0};
-    bool ok = th_file_read(original, MAX_PLUGIN_SIZE, &bytes, error) &&
-              check_library(&bytes, error) &&
+    bool ok = th_file_read(file, MAX_PLUGIN_SIZE, &bytes, error) && check_library(&bytes, error) &&
               (write_copy(original, &bytes, copy) ||
                TH_FAIL(error,
                        "cannot copy it to a temporary folder: %s" TH_HINT

@@ -9,8 +9,10 @@ typedef struct {
     char *folder, *path;
 } th_private_copy;
 
-/* Refuses what is not a whole shared library. Blocks. Remove the copy even after a failure. */
-bool th_private_copy_make(const char *original, th_private_copy *copy, char **error);
+/* Copies `file` to where $ORIGIN leads as it would from `original`. Refuses what is not a whole
+ * shared library. Blocks. Remove the copy even after a failure. */
+bool th_private_copy_make(const char *file, const char *original, th_private_copy *copy,
+                          char **error);
 /* Code that has been loaded from it stays. */
 void th_private_copy_remove(th_private_copy *copy);
 

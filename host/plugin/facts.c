@@ -13,17 +13,17 @@ static th_json *recent_messages(const th_json *history, size_t wanted) {
     return recent;
 }
 
-th_json *th_facts_gather(const th_invocation *invocation, const char *plugin_name,
+th_json *th_facts_gather(const th_caller *caller, const th_json *meta, const char *plugin_name,
                          size_t messages) {
-    const th_session *session = invocation->view.caller.session ?: &(th_session){0};
+    const th_session *session = caller->session ?: &(th_session){0};
     const th_json *state = th_json_get(session->state, plugin_name);
-    if (!session->id && !session->user && !state && !invocation->meta && !messages)
+    if (!session->id && !session->user && !state && !meta && !messages)
         return NULL;
     th_json *facts = th_json_object();
     th_json_add_text(facts, "session", session->id);
     th_json_add_text(facts, "user", session->user);
-    if (invocation->meta)
-        th_json_add(facts, "meta", th_json_copy(invocation->meta));
+    if (meta)
+        th_json_add(facts, "meta", th_json_copy(meta));
     if (state)
         th_json_add(facts, "state", th_json_copy(state));
     if (messages)
@@ -31,9 +31,8 @@ th_json *th_facts_gather(const th_invocation *invocation, const char *plugin_nam
     return facts;
 }
 
-void th_facts_keep(const th_invocation *invocation, const char *plugin_name,
-                   const th_json *changes) {
-    const th_session *session = invocation->view.caller.session;
+void th_facts_keep(const th_caller *caller, const char *plugin_name, const th_json *changes) {
+    const th_session *session = caller->session;
     if (!session || !changes)
         return;
     th_json *state = th_json_if_object(th_json_get(session->state, plugin_name))

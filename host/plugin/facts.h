@@ -6,9 +6,9 @@
 #include "toolkit/invoke.h"
 
 /* {"session", "user", "meta", "messages", "state"}, without what is absent; NULL if all is. */
-th_json *th_facts_gather(const th_invocation *invocation, const char *plugin_name, size_t messages);
+th_json *th_facts_gather(const th_caller *caller, const th_json *meta, const char *plugin_name,
+                         size_t messages);
 /* `changes`, which may be NULL, maps keys to strings, or to null to remove them. */
-void th_facts_keep(const th_invocation *invocation, const char *plugin_name,
-                   const th_json *changes);
+void th_facts_keep(const th_caller *caller, const char *plugin_name, const th_json *changes);
 
 #endif

@@ -1,138 +1,215 @@
 #include "plugin/function.h"
 
 #include "base/error.h"
-#include "toolkit/arguments.h"
+#include "plugin/table.h"
+#include "plugin/values.h"
 #include "toolkit/result.h"
 
-#include <string.h>
+#include <math.h>
+#include <stdlib.h>
 
-static bool is_context(const th_param_def *param) { return param->type->kind == TH_KIND_CALL; }
+/* An output schema must be of an object, so any other structured result is this one member. */
+#define WRAPPER "result"
 
-static bool read_default(const th_param_def *param, th_json **json, char **error) {
-    const char *text = param->default_value;
-    th_json *schema = th_type_to_schema(param->type);
-    *json = th_json_parse(text, strlen(text), TH_JSON_STRICT, NULL);
-    if (!*json || !th_argument_fits(schema, *json))
-        th_error_set(error, "must be a JSON %s, but is %s%s", th_json_get_text(schema, "type"),
-                     text,
-                     param->type->kind == TH_KIND_STRING ? TH_HINT
-                         "a string has its own quotes, as in .default_value = \"\\\"text\\\"\""
-                                                         : "");
-    else
-        th_value_from_json(param->type, *json, &(th_value){0}, error);
-    th_json_free(schema);
-    return !*error || TH_FAIL(error, "the default of \"%s\" %s", param->name, *error);
+enum { ALIGNMENT = 16 };
+
+typedef struct {
+    th_function *function;
+    th_context *context;
+    char *frame;
+    th_json *result;
+    bool available;
+} entry;
+
+static size_t take_room(th_function *function, size_t width) {
+    size_t offset = function->frame_size;
+    function->frame_size += (width + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return offset;
 }
 
-static bool refuse_type(const char *what, char **error) {
-    return TH_FAIL(error,
-                   "%s has a type that this host cannot pass" TH_HINT
-                   "if the plugin was built with a newer plugin.h, upgrade toolhost",
-                   what);
+static bool read_params(th_function *function, char **error) {
+    const th_tool_def *def = &function->def;
+    size_t visible = 0;
+    for (size_t i = 0; def->params && i < def->param_count; i++) {
+        if (!th_fields_add(
+                &function->params,
+                (const void *)((const char *)def->params + i * th_table_size(def->params)), 0,
+                error))
+            return false;
+        th_field *field = function->params.items[i];
+        field->offset = take_room(function, field->type->width);
+        if ((visible += field->type->kind != TH_KIND_CALL) > TH_MAX_PARAMS || i > TH_MAX_PARAMS)
+            return TH_FAIL(error, "it has more than %d parameters", TH_MAX_PARAMS);
+    }
+    return (function->params.count == def->param_count ||
+            TH_FAIL(error, "its parameters are missing")) &&
+           th_fields_check_defaults(&function->params, error);
 }
 
 static bool prepare(th_function *function, char **error) {
-    const th_tool_def *def = &function->tool->def;
-    for (size_t i = 0; i < def->param_count; i++) {
-        const th_param_def *param = &function->tool->params[i];
-        function->types[i] = th_type_to_ffi(param->type);
-        if (!function->types[i] || param->type->kind == TH_KIND_VOID)
-            return refuse_type(param->name, error);
-        if (param->default_value && !is_context(param) &&
-            !read_default(param, &function->defaults[i], error))
-            return false;
-    }
-    ffi_type *result = th_type_to_ffi(def->result);
-    if (!result || def->result->kind == TH_KIND_CALL)
-        return refuse_type("the result", error);
-    return ffi_prep_cif(&function->cif, FFI_DEFAULT_ABI, def->param_count, result,
-                        function->types) == FFI_OK ||
+    if (function->options.group && !th_name_is_valid(function->options.group))
+        return TH_FAIL(error, "its group has no valid name");
+    if (!read_params(function, error))
+        return false;
+    if (!(function->result = th_type_new(function->def.result, error)) ||
+        function->result->kind == TH_KIND_CALL)
+        return TH_FAIL(error, "its result %s", *error ?: "cannot be a th_call");
+    function->result_offset = take_room(function, function->result->width ?: 1);
+    return th_signature_prepare(&function->signature, &function->params, function->result) ||
            TH_FAIL(error, "libffi refuses its signature");
 }
 
-th_function *th_function_new(const th_module_tool *tool, char **error) {
+th_function *th_function_new(const th_tool_def *table, char **error) {
     th_function *function = TH_NEW(th_function);
-    function->tool = tool;
-    if (prepare(function, error))
+    th_table_copy(&function->def, sizeof function->def, table, 0);
+    th_table_copy(&function->options, sizeof function->options, function->def.options, 0);
+    function->name = function->options.name ?: function->def.symbol;
+    if (!th_name_is_valid(function->name) || !function->def.symbol || !function->def.function)
+        th_error_set(error, "one of its tools lacks a valid name or a function");
+    else if (prepare(function, error))
         return function;
-    th_error_set(error, "tool \"%s\": %s", tool->name, *error);
+    else
+        th_error_set(error, "tool \"%s\": %s", function->name, *error);
     th_function_free(function);
     return NULL;
 }
 
 void th_function_free(th_function *function) {
-    for (size_t i = 0; i < TH_LENGTH(function->defaults); i++)
-        th_json_free(function->defaults[i]);
+    th_fields_free(&function->params);
+    th_type_free(function->result);
     free(function);
 }
 
-static void add_description(th_json *object, const char *description) {
-    if (description && *description)
-        th_json_add_text(object, "description", description);
+static th_json *output_schema(const th_type *type) {
+    th_field wrapper = {.def.name = WRAPPER, .type = (th_type *)type};
+    return th_fields_to_schema(
+        type->kind == TH_KIND_STRUCT ? &type->fields : &(th_list){(void *[]){&wrapper}, 1, 1},
+        true);
 }
 
-static th_json *input_schema(const th_function *function) {
-    th_json *schema = th_json_object();
-    th_json_add_text(schema, "type", "object");
-    th_json *properties = th_json_add(schema, "properties", th_json_object());
-    th_json *required = th_json_add(schema, "required", th_json_array());
-    for (size_t i = 0; i < function->tool->def.param_count; i++) {
-        const th_param_def *param = &function->tool->params[i];
-        if (is_context(param))
-            continue;
-        th_json *property = th_json_add(properties, param->name, th_type_to_schema(param->type));
-        add_description(property, param->description);
-        if (function->defaults[i])
-            th_json_add(property, "default", th_json_copy(function->defaults[i]));
-        else if (!param->optional)
-            th_json_push(required, th_json_string(param->name));
-    }
-    if (!th_json_first(required))
-        th_json_remove(schema, "required");
-    th_json_add(schema, "additionalProperties", th_json_bool(false));
-    return schema;
+static void add_hint(th_json *definition, const char *hint, bool holds) {
+    if (holds)
+        th_json_add(th_json_ensure(definition, "annotations", th_json_object), hint,
+                    th_json_bool(true));
 }
 
 th_json *th_function_describe(const th_function *function) {
     th_json *definition = th_json_object();
-    th_json_add_text(definition, "name", function->tool->name);
-    add_description(definition, function->tool->def.description);
-    th_json_add(definition, "inputSchema", input_schema(function));
-    if (function->tool->options.read_only)
-        th_json_add(definition, "annotations", th_json_literal("{\"readOnlyHint\": true}"));
+    th_json_add_text(definition, "name", function->name);
+    th_json_add_text(definition, "title", function->options.title);
+    if (function->def.description && *function->def.description)
+        th_json_add_text(definition, "description", function->def.description);
+    th_json_add(definition, "inputSchema", th_fields_to_schema(&function->params, false));
+    if (function->result->kind >= TH_KIND_ENUM && !function->options.converter)
+        th_json_add(definition, "outputSchema", output_schema(function->result));
+    add_hint(definition, "readOnlyHint", function->options.read_only);
+    add_hint(definition, "destructiveHint", function->options.destructive);
+    add_hint(definition, "idempotentHint", function->options.idempotent);
     return definition;
 }
 
-bool th_function_bind(const th_function *function, const th_json *arguments, th_context *context,
-                      th_frame *frame, char **error) {
-    for (size_t i = 0; i < function->tool->def.param_count; i++) {
-        const th_param_def *param = &function->tool->params[i];
-        th_value *value = &frame->values[i];
-        if (is_context(param)) {
-            value->pointer = &context->call;
-            continue;
-        }
-        const th_json *json = th_json_get(arguments, param->name);
+void *th_function_bind(const th_function *function, const th_json *arguments, th_context *context,
+                       char **error) {
+    TH_EACH (const th_field, field, &function->params) {
+        const th_json *json =
+            field->type->kind == TH_KIND_CALL ? NULL : th_json_get(arguments, field->def.name);
         if (json && !th_json_is_null(json))
-            context->given[context->given_count++] = param->name;
-        else if (!(json = function->defaults[i]))
-            continue;
-        if (!th_value_from_json(param->type, json, value, error))
-            return TH_FAIL(error, "\"%s\" %s", param->name, *error);
-        if (param->type->kind == TH_KIND_STRING)
-            value->pointer = th_context_keep(context, value->pointer);
+            context->given[context->given_count++] = field->def.name;
     }
-    return true;
+    void *frame = th_must(th_context_allocate(context, function->frame_size));
+    return th_fields_from_json(&function->params, arguments, frame, context, error) ? frame : NULL;
 }
 
-th_json *th_function_call(th_function *function, th_context *context, th_frame *frame) {
-    const th_tool_def *def = &function->tool->def;
-    /* Built for each call, because ffi_call may write to it. */
-    void *addresses[TH_LENGTH(frame->values)];
-    for (size_t i = 0; i < def->param_count; i++)
-        addresses[i] = &frame->values[i];
-    th_value result = {.u64 = 0};
-    ffi_call(&function->cif, def->function, &result, addresses);
-    return context->failure ? th_result_error(context->failure)
-                            : th_value_to_result(def->result, &result);
+/* Takes over `value`. */
+static th_json *to_result(const th_type *type, th_json *value) {
+    const char *plain = type->kind == TH_KIND_JSON ? NULL : th_json_text(value) ?: th_json_token(value);
+    char *printed = plain || type->kind == TH_KIND_VOID ? NULL : th_json_print(value);
+    th_json *result = th_result_text(plain ?: printed);
+    if (th_json_is_object(value))
+        th_json_add(result, "structuredContent", value);
+    else if (type->kind >= TH_KIND_ENUM)
+        th_json_add(th_json_add(result, "structuredContent", th_json_object()), WRAPPER, value);
+    else
+        th_json_free(value);
+    free(printed);
+    return result;
+}
+
+static th_json *convert(const entry *e, const th_json *value) {
+    char *json = th_json_print(value);
+    const char *kept = th_context_keep(e->context, json);
+    free(json);
+    return th_result_text(e->function->options.converter(&e->context->call, kept));
+}
+
+/* What JSON has no form for, or has a better one than text. Returns NULL for all else. */
+static th_json *special_result(const entry *e, const th_type *type, const void *memory) {
+    if (type->kind == TH_KIND_STRING && !*(const char *const *)memory)
+        return th_result_text(NULL);
+    if (type->kind == TH_KIND_BYTES) {
+        const th_span *bytes = memory;
+        e->context->call.services->add_part(&e->context->call, TH_PART_FILE, e->function->name,
+                                            NULL, bytes->items, bytes->count);
+        return th_result_text(NULL);
+    }
+    double real = type->kind != TH_KIND_FLOAT    ? 0
+                  : type->width == sizeof(float) ? *(const float *)memory
+                                                 : *(const double *)memory;
+    return isfinite(real) ? NULL : th_result_text(th_number_from_double(real).text);
+}
+
+static th_json *read_result(const entry *e, void *memory) {
+    const th_type *type = e->function->result;
+    /* libffi widens a narrow integer to a whole word. */
+    if (type->width && type->width < sizeof(ffi_arg) && type->kind != TH_KIND_FLOAT &&
+        type->kind != TH_KIND_STRUCT)
+        th_bits_store(memory, type->width, *(ffi_arg *)memory);
+    th_json *result = e->function->options.converter ? NULL : special_result(e, type, memory);
+    char *error = NULL;
+    th_json *value = result ? NULL : th_value_to_json(type, memory, &error);
+    if (error) {
+        th_error_set(&error, "the tool ran, but its result %s", error);
+        result = th_result_error(error);
+        free(error);
+    } else if (value && e->function->options.converter) {
+        result = convert(e, value);
+        th_json_free(value);
+    } else if (value) {
+        result = to_result(type, value);
+    }
+    return result;
+}
+
+/* The result is read here too, so that a bad pointer in it is blamed on the plugin. */
+static void run(void *data) {
+    entry *e = data;
+    void *memory = e->frame + e->function->result_offset;
+    th_signature_call(&e->function->signature, e->function->def.function, e->frame, memory);
+    if (!e->context->failure)
+        e->result = read_result(e, memory);
+}
+
+th_json *th_function_call(th_function *function, th_context *context, void *frame) {
+    entry e = {function, context, frame, NULL, false};
+    th_context_enter(context, function->name, run, &e);
+    if (context->failure || !e.result) {
+        th_json_free(e.result);
+        return th_result_error(context->failure ?: "the tool gave no result");
+    }
+    while (th_json_first(context->parts))
+        th_json_push(th_json_get(e.result, "content"),
+                     th_json_detach(context->parts, th_json_first(context->parts)));
+    return e.result;
+}
+
+static void ask_available(void *data) {
+    entry *e = data;
+    e->available = e->function->options.available(&e->context->call);
+}
+
+bool th_function_is_available(const th_function *function, th_context *context) {
+    entry e = {(th_function *)function, context, NULL, NULL, !function->options.available};
+    if (!e.available)
+        th_context_enter(context, function->name, ask_available, &e);
+    return e.available && !context->failure;
 }

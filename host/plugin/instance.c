@@ -1,88 +1,59 @@
 #include "plugin/instance.h"
 
-#include "base/error.h"
-#include "base/log.h"
-#include "base/pool.h"
-#include "plugin/calls.h"
+#include <stdlib.h>
 
-struct th_instance {
-    th_module *module;
-    th_list functions; /* th_function */
-    th_runner runner;
-    th_job stop;
-};
+enum { PARALLEL_WIDTH = 32 };
 
-static void destroy(th_instance *instance) {
-    TH_EACH (th_function, function, &instance->functions)
-        th_function_free(function);
-    th_list_free(&instance->functions);
-    if (instance->module)
-        th_module_free(instance->module);
-    th_json_free(instance->runner.settings);
+static void do_nothing(th_job *job) { (void)job; }
+
+static void destroy(th_job *job) {
+    th_instance *instance = TH_OWNER(job, th_instance, release);
+    instance->backend->ops->close(instance->backend);
+    th_json_free(instance->manifest);
+    free(instance->tools);
     free(instance);
 }
 
-/* Runs the start or stop function, if there is one. */
-static bool run_hook(const th_instance *instance, void (*hook)(th_call *), const char *which,
-                     char **error) {
-    th_context context = {0};
-    th_context_init(&context, instance->runner.plugin_name, instance->runner.settings);
-    if (hook)
-        hook(&context.call);
-    bool ok =
-        !context.failure || TH_FAIL(error, "its %s function failed: %s", which, context.failure);
-    th_context_clear(&context);
-    return ok;
+/* Later, because the last call lets go from inside its lane and its backend. */
+static void release(void *data) {
+    th_instance *instance = data;
+    instance->release = (th_job){.work = do_nothing, .done = destroy};
+    th_pool_submit(instance->loop->pool, &instance->release);
 }
 
-static bool load(th_instance *instance, const char *path, char **error) {
-    if (!(instance->module = th_module_open(path, error)))
-        return false;
-    instance->runner.plugin_name = instance->module->def.name;
-    TH_EACH (const th_module_tool, tool, &instance->module->tools) {
-        th_function *function = th_function_new(tool, error);
-        if (!function)
-            return false;
-        th_list_add(&instance->functions, function);
-    }
-    return run_hook(instance, instance->module->options.start, "start", error);
+static void add_tool(th_instance *instance, th_json *listed) {
+    size_t index = instance->toolset->tools.count;
+    th_tool *tool = th_toolset_add(instance->toolset, th_json_take(listed, "definition"),
+                                   &th_plugin_tool_ops, &instance->tools[index]);
+    tool->group = th_strdup(th_json_get_text(listed, "group"));
+    tool->concurrency_safe = th_json_is_true(th_json_get(listed, "concurrency_safe"));
+    th_json_to_int64(th_json_get(listed, "timeout_ms"), &tool->timeout_ms);
+    int64_t messages = 0;
+    th_json_to_int64(th_json_get(listed, "messages"), &messages);
+    bool parallel = tool->concurrency_safe || th_json_is_true(th_json_get(listed, "thread_safe"));
+    instance->tools[index] = (th_instance_tool){index, (size_t)messages,
+                                                parallel ? &instance->parallel : &instance->serial,
+                                                th_json_is_true(th_json_get(listed, "available"))};
+    instance->has_available |= instance->tools[index].has_available;
 }
 
-th_instance *th_instance_load(const char *path, th_json *settings, char **error) {
+th_toolset *th_instance_new(th_loop *loop, th_json *manifest, th_backend *backend) {
     th_instance *instance = TH_NEW(th_instance);
-    instance->runner.settings = settings;
-    if (load(instance, path, error))
-        return instance;
-    destroy(instance);
-    return NULL;
-}
-
-static void stop(th_job *job) {
-    const th_instance *instance = TH_OWNER(job, th_instance, stop);
-    char *error = NULL;
-    if (!run_hook(instance, instance->module->options.stop, "stop", &error))
-        th_warn("plugin \"%s\": %s", instance->runner.plugin_name, error);
-    free(error);
-}
-
-static void stopped(th_job *job) { destroy(TH_OWNER(job, th_instance, stop)); }
-
-static void release(void *runner) {
-    th_instance *instance = TH_OWNER(runner, th_instance, runner);
-    instance->stop = (th_job){.work = stop, .done = stopped};
-    th_pool_submit(instance->runner.loop->pool, &instance->stop);
-}
-
-th_toolset *th_instance_to_toolset(th_instance *instance, th_loop *loop) {
-    th_toolset *set = th_toolset_new(release, &instance->runner);
-    th_runner_init(&instance->runner, loop, set);
-    TH_EACH (th_function, function, &instance->functions) {
-        th_tool *tool =
-            th_toolset_add(set, th_function_describe(function), &th_plugin_tool_ops, function);
-        tool->group = th_strdup(function->tool->options.group);
-        tool->concurrency_safe = function->tool->options.concurrency_safe;
-    }
-    TH_EACH (const th_group_def, group, &instance->module->groups)
-        th_toolset_describe_group(set, group->name, group->description, group->active);
-    return set;
+    const th_json *tools = th_json_get(manifest, "tools");
+    *instance = (th_instance){.loop = loop,
+                              .manifest = manifest,
+                              .name = th_json_get_text(manifest, "name"),
+                              .backend = backend,
+                              .toolset = th_toolset_new(release, instance),
+                              .tools = th_calloc(th_json_count(tools), sizeof(th_instance_tool))};
+    th_lane_init(&instance->serial, 1);
+    th_lane_init(&instance->parallel, PARALLEL_WIDTH);
+    TH_JSON_EACH (tool, tools)
+        add_tool(instance, tool);
+    TH_JSON_EACH (group, th_json_get(manifest, "groups"))
+        th_toolset_describe_group(instance->toolset, th_json_get_text(group, "name"),
+                                  th_json_get_text(group, "description"),
+                                  th_json_is_true(th_json_get(group, "active")));
+    th_instance_add_hooks(instance);
+    return instance->toolset;
 }

@@ -1,17 +1,39 @@
-/* A plugin that has been loaded into the host and started. */
+/* A plugin that has started, as the toolkit sees it. */
 #ifndef TH_PLUGIN_INSTANCE_H
 #define TH_PLUGIN_INSTANCE_H
 
-#include "base/loop.h"
-#include "toolkit/tool.h"
+#include "base/pool.h"
+#include "plugin/backend.h"
+#include "plugin/lane.h"
+#include "toolkit/hooks.h"
 
-typedef struct th_instance th_instance;
+typedef struct {
+    th_loop *loop;
+    th_json *manifest;
+    const char *name;
+    th_backend *backend;
+    th_toolset *toolset; /* each call holds it, which keeps the plugin from being stopped */
+    /* For tools that are neither concurrency_safe nor thread_safe, and for the others. */
+    th_lane serial, parallel;
+    struct th_instance_tool *tools;
+    bool has_available;
+    th_hook hook;
+    th_hooks_def hooks;
+    th_job release;
+} th_instance;
 
-/* Opens the file and runs its start function, so call it on the pool. Takes over `settings`.
- * Returns NULL on failure. */
-th_instance *th_instance_load(const char *path, th_json *settings, char **error);
+typedef struct th_instance_tool {
+    size_t index, messages;
+    th_lane *lane;
+    bool has_available;
+} th_instance_tool;
 
-/* Gives the instance over to a toolset. When that is released, the plugin is stopped. */
-th_toolset *th_instance_to_toolset(th_instance *instance, th_loop *loop);
+/* Takes over both. When the toolset is released, the plugin is stopped. */
+th_toolset *th_instance_new(th_loop *loop, th_json *manifest, th_backend *backend);
+
+/* For a tool whose owner is a th_instance and whose data is a th_instance_tool. */
+extern const th_tool_ops th_plugin_tool_ops;
+/* Gives the instance's toolset its hooks, if it has any. */
+void th_instance_add_hooks(th_instance *instance);
 
 #endif

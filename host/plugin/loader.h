@@ -10,7 +10,9 @@ typedef struct th_loader th_loader;
 /* Adds a busy source for each file at once; they settle as the loop runs. `home` is the folder of
  * toolhost-worker and of bundled/. It and the config must outlive the loader. */
 th_loader *th_loader_start(th_toolkit *toolkit, const th_config *config, const char *home);
-/* Call it after the toolkit has been freed. */
+/* From now on, it follows what is added, replaced and deleted. */
+void th_loader_watch(th_loader *loader);
+/* Takes its sources out of the toolkit. */
 void th_loader_free(th_loader *loader);
 
 #endif

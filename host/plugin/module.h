@@ -1,30 +1,40 @@
-/* A loaded .so and its registration table. The worker and the host both open a plugin through
- * this, so whatever the host will read has been read safely once before. */
+/* A loaded library and its tools. The worker and the host both open a plugin through this, so
+ * whatever the host will read has been read safely once before.
+ *
+ * A "spec" says what to open, as JSON, so that it can be sent to a worker: {"path"} for a plugin,
+ * or {"library", "prototype", "name", "description", "parameters", "read_only"} for one function of
+ * any library. To start it, it also has "settings" and "host". */
 #ifndef TH_PLUGIN_MODULE_H
 #define TH_PLUGIN_MODULE_H
 
-#include "base/list.h"
-
-#include <toolhost/plugin.h>
-
-/* These are copies of the plugin's tables in this host's layout: a field that the plugin is too
- * old to have is zero. Their strings stay in the .so, which is never unloaded. */
-typedef struct {
-    th_tool_def def;
-    th_tool_options options;
-    th_param_def params[TH_MAX_PARAMS + 1];
-    const char *name;
-} th_module_tool;
+#include "plugin/function.h"
 
 typedef struct {
+    th_json *spec;
+    th_identity identity;
+    /* Copies in this host's layout. */
     th_plugin_def def;
     th_plugin_options options;
-    th_list tools;  /* th_module_tool */
-    th_list groups; /* th_group_def */
+    th_list functions;  /* th_function */
+    th_list groups;     /* th_group_def */
+    th_list extensions; /* th_extension_def */
+    th_list owned;
 } th_module;
 
-/* Runs the file's constructors. Returns NULL on failure. */
-th_module *th_module_open(const char *path, char **error);
+/* All of these block. The first runs the file's constructors, and returns NULL on failure. */
+th_module *th_module_open(const th_json *spec, char **error);
+/* The same for a table that is already in memory. */
+th_module *th_module_adopt(const th_plugin_def *table, const th_json *spec, char **error);
+bool th_module_start(th_module *module, char **error);
+void th_module_stop(th_module *module);
 void th_module_free(th_module *module);
+
+/* Copies the table of the extension with this id into zeroed memory, if the plugin has one. */
+bool th_module_extension(const th_module *module, const char *id, void *table, size_t size);
+
+/* All that the host needs to know of it without loading it:
+ * {"name", "version", "groups", "extensions", "tools": [{"definition", "signature", options...}]}
+ */
+th_json *th_module_manifest(const th_module *module);
 
 #endif

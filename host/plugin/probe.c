@@ -13,13 +13,13 @@ struct th_probe {
     th_job copying;
     th_loop *loop;
     const char *home;
-    char *path;
+    th_json *spec, *manifest;
     th_probe_done *done; /* NULL once cancelled */
     void *data;
     th_private_copy copy;
     th_child *child;
     th_timer deadline;
-    char *name, *error;
+    char *error;
 };
 
 static void finish(th_probe *probe) {
@@ -28,26 +28,26 @@ static void finish(th_probe *probe) {
         th_child_stop(probe->child);
     if (probe->error || !probe->done) {
         th_private_copy_remove(&probe->copy);
-        th_replace(&probe->name, NULL);
+        th_json_free(probe->manifest);
+        probe->manifest = NULL;
     }
     if (probe->done)
-        probe->done(probe->data, probe->name, probe->copy, probe->error);
+        probe->done(probe->data, probe->manifest, probe->copy, probe->error);
     else
         free(probe->error);
-    free(probe->path);
+    th_json_free(probe->spec);
     free(probe);
 }
 
-/* The worker's one line is {"name": ...} or {"error": ...}. */
+/* The worker's one line is the manifest, or {"error": ...}. */
 static void on_verdict(void *data, const char *text, size_t length, bool cut) {
     (void)cut;
     th_probe *probe = data;
-    th_json *verdict = th_json_parse(text, length, TH_JSON_STRICT, NULL);
-    probe->name = th_strdup(th_json_get_text(verdict, "name"));
-    probe->error = th_strdup(th_json_get_text(verdict, "error"));
-    th_json_free(verdict);
-    if (probe->name || probe->error)
-        finish(probe);
+    probe->manifest = th_json_parse(text, length, TH_JSON_STRICT, NULL);
+    if (!th_json_get_text(probe->manifest, "name"))
+        probe->error =
+            th_strdup(th_json_get_text(probe->manifest, "error") ?: "its tables cannot be read");
+    finish(probe);
 }
 
 static void on_ended(void *data, const char *how, const char *detail) {
@@ -69,12 +69,15 @@ static void on_deadline(void *data) {
 
 static void make_copy(th_job *job) {
     th_probe *probe = TH_OWNER(job, th_probe, copying);
-    th_private_copy_make(probe->path, &probe->copy, &probe->error);
+    const char *path = th_json_get_text(probe->spec, "path");
+    if (path && th_private_copy_make(path, path, &probe->copy, &probe->error))
+        th_json_set(probe->spec, "path", th_json_string(probe->copy.path));
 }
 
 static void try_copy(th_job *job) {
     th_probe *probe = TH_OWNER(job, th_probe, copying);
-    th_list arguments = {(void *[]){probe->copy.path}, 1, 1};
+    char *spec = th_json_print(probe->spec);
+    th_list arguments = {(void *[]){spec}, 1, 1};
     th_child_options options = {.home = probe->home,
                                 .mode = "probe",
                                 .arguments = &arguments,
@@ -87,15 +90,16 @@ static void try_copy(th_job *job) {
         th_timer_set(&probe->deadline, PROBE_TIMEOUT_MS);
     else
         finish(probe);
+    free(spec);
 }
 
-th_probe *th_probe_start(th_loop *loop, const char *home, const char *path, th_probe_done *done,
+th_probe *th_probe_start(th_loop *loop, const char *home, th_json *spec, th_probe_done *done,
                          void *data) {
     th_probe *probe = TH_NEW(th_probe);
     *probe = (th_probe){.copying = {.work = make_copy, .done = try_copy},
                         .loop = loop,
                         .home = home,
-                        .path = th_strdup(path),
+                        .spec = spec,
                         .done = done,
                         .data = data};
     th_timer_init(&probe->deadline, loop, on_deadline, probe);

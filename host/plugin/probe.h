@@ -3,17 +3,19 @@
 #ifndef TH_PLUGIN_PROBE_H
 #define TH_PLUGIN_PROBE_H
 
+#include "base/json.h"
 #include "base/loop.h"
 #include "plugin/copy.h"
 
 typedef struct th_probe th_probe;
 
-/* On success it gets the plugin's name and the copy that was tried, and takes over both. Else it
- * takes over `error`. The probe is freed afterwards. */
-typedef void th_probe_done(void *data, char *name, th_private_copy copy, char *error);
+/* On success it gets the manifest and the copy that was tried, and takes over both. Else it takes
+ * over `error`. The probe is freed afterwards. */
+typedef void th_probe_done(void *data, th_json *manifest, th_private_copy copy, char *error);
 
-/* `home` is the folder of toolhost-worker. It must outlive the probe. `done` comes later. */
-th_probe *th_probe_start(th_loop *loop, const char *home, const char *path, th_probe_done *done,
+/* Takes over `spec`; see module.h. `home` is the folder of toolhost-worker, and must outlive the
+ * probe. `done` comes later. */
+th_probe *th_probe_start(th_loop *loop, const char *home, th_json *spec, th_probe_done *done,
                          void *data);
 void th_probe_cancel(th_probe *probe);
 

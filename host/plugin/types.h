@@ -1,35 +1,53 @@
-/* The C types that a tool can take and return: how libffi, JSON Schema and JSON each see them. */
+/* The C types that a tool can take and return: how libffi and JSON Schema each see them. */
 #ifndef TH_PLUGIN_TYPES_H
 #define TH_PLUGIN_TYPES_H
 
 #include "base/json.h"
+#include "base/number.h"
 
 #include <ffi.h>
-#include <toolhost/plugin.h>
+#include <toolhost/abi.h>
 
-/* Room for any argument or result. */
-typedef union {
-    uint8_t u8;
-    uint16_t u16;
-    uint32_t u32;
-    uint64_t u64;
-    ffi_arg word; /* libffi widens a narrow result to this */
-    ffi_sarg signed_word;
-    float f32;
-    double f64;
-    const void *pointer;
-} th_value;
+typedef struct th_type {
+    th_kind kind;
+    size_t width;
+    const char *name;
+    ffi_type *ffi;
+    ffi_type layout;         /* of a struct */
+    th_list fields;          /* th_field, of a struct */
+    th_list choices;         /* th_choice_def, of an enum */
+    struct th_type *element; /* of an array */
+} th_type;
 
-/* NULL if this host does not know the type. */
-ffi_type *th_type_to_ffi(const th_type_def *type);
-/* For a type that a caller can give. */
-th_json *th_type_to_schema(const th_type_def *type);
+/* A struct's member or a function's parameter. */
+typedef struct {
+    th_param_def def;
+    size_t offset;
+    th_type *type;
+    th_json *fallback; /* its default, or NULL */
+} th_field;
 
-/* `json` is of the schema's type already; this checks that C can hold it. A string is borrowed.
- * The message goes on from the parameter's name, as in "must be from 0 to 255, but is 300". */
-bool th_value_from_json(const th_type_def *type, const th_json *json, th_value *value,
-                        char **error);
-/* A function's result, as a tool's. */
-th_json *th_value_to_result(const th_type_def *type, const th_value *value);
+/* How both th_bytes and what TH_ARRAY declares are laid out. */
+typedef struct {
+    const void *items;
+    size_t count;
+} th_span;
+
+/* Returns NULL if this host cannot pass the type. The message goes on from what has the type. */
+th_type *th_type_new(const th_type_def *def, char **error);
+/* Accepts NULL. */
+void th_type_free(th_type *type);
+
+/* Adds a field to a list of them, even on failure. */
+bool th_fields_add(th_list *fields, const th_param_def *def, size_t offset, char **error);
+void th_fields_free(th_list *fields);
+
+bool th_range_is_set(th_range range);
+/* The ends of an integer type. */
+th_integer th_type_least(const th_type *type);
+th_integer th_type_greatest(const th_type *type);
+
+th_json *th_type_to_schema(const th_type *type, bool is_output);
+th_json *th_fields_to_schema(const th_list *fields, bool is_output);
 
 #endif

@@ -38,9 +38,14 @@ void th_host_connect(th_host *host) {
     th_list_free(&host->unconnected);
 }
 
+void th_host_go_live(th_host *host) {
+    th_host_connect(host);
+    th_loader_watch(host->plugins);
+}
+
 bool th_host_close(th_host *host) {
-    th_toolkit_free(host->toolkit);
     th_loader_free(host->plugins);
+    th_toolkit_free(host->toolkit);
     th_agent_close(host->agent);
     bool clean = th_loop_close(host->loop, CLOSE_PATIENCE_MS);
     if (clean)

@@ -22,6 +22,8 @@ typedef struct {
  * the folder of toolhost's programs. Returns NULL on failure. */
 th_host *th_host_open(const char *config_path, const char *home, char **error);
 void th_host_connect(th_host *host);
+/* For a host that stays: connects, and follows changes to its files from now on. */
+void th_host_go_live(th_host *host);
 /* Stops plugins and servers, waiting a few seconds at most. Returns false if a plugin's code is
  * still running, in which case the process should leave without running exit handlers. */
 bool th_host_close(th_host *host);

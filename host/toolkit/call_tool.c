@@ -42,8 +42,11 @@ static void cancel(th_invocation *outer) {
 }
 
 void th_add_call_tool(th_toolset *set) {
-    static const th_tool_ops ops = {
-        .checked = true, .available = available, .start = start, .cancel = cancel};
+    static const th_tool_ops ops = {.checked = true,
+                                    .forwards = true,
+                                    .available = available,
+                                    .start = start,
+                                    .cancel = cancel};
     th_json *definition = th_json_literal(
         "{\"name\": \"call_tool\","
         " \"description\": \"Call a tool by name. Use this for a tool that is missing from your "

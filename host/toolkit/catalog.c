@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "toolkit/alias.h"
 #include "toolkit/filter.h"
+#include "toolkit/hooks.h"
 #include "toolkit/presets.h"
 
 #include <string.h>
@@ -116,13 +118,11 @@ static bool place(builder *build, const th_source *source, th_entry *entry) {
 /* A client adds a prefix of its own, and its model's API then refuses a name that is too long. */
 static void name_entry(th_entry *entry, const char *prefix, const char *name) {
     th_replace(&entry->full_name, th_name_with_prefix(prefix, name));
-    size_t characters = 0;
-    for (const char *at = entry->full_name; *at; at++)
-        characters += (*at & 0xC0) != 0x80;
     th_replace(&entry->name,
-               th_alias_shortened(entry->full_name, prefix && characters > MAX_PREFIXED_LENGTH
-                                                        ? MAX_PREFIXED_LENGTH
-                                                        : SIZE_MAX));
+               th_alias_shortened(entry->full_name,
+                                  prefix && th_utf8_count(entry->full_name) > MAX_PREFIXED_LENGTH
+                                      ? MAX_PREFIXED_LENGTH
+                                      : SIZE_MAX));
 }
 
 static void add_tool(builder *build, const th_source *source, const th_tool *tool) {
@@ -132,7 +132,7 @@ static void add_tool(builder *build, const th_source *source, const th_tool *too
 
                         .source_id = th_source_id(source),
                         .source_kind = source->kind,
-                        .timeout_ms = options->timeout_ms ?: default_timeouts_ms[source->kind]};
+                        .timeout_ms = options->timeout_ms ?: tool->timeout_ms ?: default_timeouts_ms[source->kind]};
     name_entry(entry, options->prefix, tool->name);
     char *error = NULL;
     if (!th_presets_resolve(&options->presets, tool, &entry->presets, &error)) {
@@ -147,8 +147,20 @@ static void add_tool(builder *build, const th_source *source, const th_tool *too
     }
 }
 
+/* Equals keep the order of their sources. */
+static void add_hook(th_list *hooks, th_hook *hook) {
+    th_list_add(hooks, hook);
+    for (size_t i = hooks->count - 1;
+         i > 0 && ((th_hook *)hooks->items[i - 1])->order > hook->order; i--) {
+        hooks->items[i] = hooks->items[i - 1];
+        hooks->items[i - 1] = hook;
+    }
+}
+
 static void add_source(builder *build, const th_source *source) {
     th_list_add(&build->catalog->toolsets, th_toolset_hold(source->tools));
+    if (source->tools->hook)
+        add_hook(&build->catalog->hooks, source->tools->hook);
     th_list kept = {0};
     th_filter_tools(source, options_of(source), &kept, &build->catalog->problems);
     TH_EACH (const th_tool, tool, &kept)
@@ -303,6 +315,7 @@ void th_catalog_release(th_catalog *catalog) {
     th_list_free(&catalog->entries);
     th_list_free_all(&catalog->groups);
     th_list_free(&catalog->toolsets);
+    th_list_free(&catalog->hooks);
     th_problems_clear(&catalog->problems);
     th_map_free(&catalog->entries_by_name);
     th_map_free(&catalog->groups_by_name);

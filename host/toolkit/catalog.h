@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     size_t references;
     th_list entries, groups;
+    th_list hooks;    /* th_hook, in order */
     th_list problems; /* th_problem */
     th_map entries_by_name, groups_by_name;
     th_list toolsets;

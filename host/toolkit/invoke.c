@@ -3,11 +3,14 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "toolkit/arguments.h"
+#include "toolkit/hooks.h"
 #include "toolkit/presets.h"
 #include "toolkit/result.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void destroy(th_invocation *invocation) {
     if (invocation->ended)
@@ -15,28 +18,104 @@ static void destroy(th_invocation *invocation) {
     TAILQ_REMOVE(&invocation->toolkit->invocations, invocation, link);
     th_timer_stop(&invocation->deadline);
     th_json_free(invocation->arguments);
+    free(invocation->unknown_name);
     th_catalog_release(invocation->view.catalog);
     free(invocation);
 }
 
-static void stop_tool(th_invocation *invocation) {
-    if (invocation->entry->tool->ops->cancel)
+const char *th_outcome_name(th_outcome outcome) {
+    static const char *const names[] = {"answered",  "no_such_tool", "refused",   "bad_arguments",
+                                        "timed_out", "unreachable",  "cancelled", "needs_input"};
+    return names[outcome];
+}
+
+static void stop_work(th_invocation *invocation) {
+    if (invocation->passage)
+        th_passage_leave(invocation->passage);
+    else if (invocation->tool_has_it && invocation->entry->tool->ops->cancel)
         invocation->entry->tool->ops->cancel(invocation);
+    invocation->passage = NULL;
+    invocation->tool_has_it = false;
+}
+
+/* Presets may be secrets. */
+static th_json *arguments_to_show(const th_invocation *invocation) {
+    th_json *arguments = th_json_copy(invocation->arguments) ?: th_json_object();
+    TH_JSON_EACH (preset, invocation->entry ? invocation->entry->presets : NULL)
+        th_json_remove(arguments, th_json_key(preset));
+    return arguments;
+}
+
+static bool has_hooks(const th_invocation *invocation, th_hook_point point) {
+    return th_hooks_exist(invocation->view.catalog, point) &&
+           !(invocation->entry && invocation->entry->tool->ops->forwards);
+}
+
+static void pass_hooks(th_invocation *invocation, th_hook_point point, th_json *value,
+                       void (*done)(void *data, th_json *value, const char *refusal)) {
+    static const char *const routes[] = {
+        [TH_ROUTE_OPERATOR] = "operator", [TH_ROUTE_MCP] = "mcp", [TH_ROUTE_AGENT] = "agent"};
+    const th_entry *entry = invocation->entry;
+    th_json *about = th_json_object();
+    th_json_add_text(about, "tool", entry ? entry->name : invocation->unknown_name);
+    th_json_add_text(about, "source", entry ? entry->source_id : NULL);
+    th_json_add_text(about, "route", routes[invocation->view.caller.route]);
+    if (point == TH_AFTER_TOOL) {
+        bool failed = invocation->outcome == TH_OUTCOME_ANSWERED && th_result_is_error(value);
+        th_json_add(about, "arguments", arguments_to_show(invocation));
+        th_json_add_text(about, "outcome",
+                         failed ? "failed" : th_outcome_name(invocation->outcome));
+        th_json_add(about, "duration_ms", th_json_int(th_now_ms() - invocation->started_ms));
+    }
+    th_passage_start(invocation->view.catalog,
+                     &(th_passage){.point = point,
+                                   .value = value,
+                                   .about = about,
+                                   .caller = invocation->view.caller,
+                                   .meta = invocation->meta,
+                                   .done = done,
+                                   .data = invocation},
+                     &invocation->passage);
+}
+
+static void discard(void *data, th_json *result, const char *refusal) {
+    (void)data, (void)refusal;
+    th_json_free(result);
 }
 
 void th_invocation_cancel(th_invocation *invocation) {
-    stop_tool(invocation);
+    bool may_have_run = invocation->tool_has_it;
+    stop_work(invocation);
+    if (may_have_run && has_hooks(invocation, TH_AFTER_TOOL)) {
+        invocation->outcome = TH_OUTCOME_CANCELLED;
+        pass_hooks(invocation, TH_AFTER_TOOL, th_result_error("the call was cancelled"), discard);
+        stop_work(invocation);
+    }
     destroy(invocation);
 }
 
-void th_invocation_end(th_invocation *invocation, th_outcome outcome, th_json *result) {
-    if (invocation->entry)
+static void deliver(void *data, th_json *result, const char *refusal) {
+    (void)refusal;
+    th_invocation *invocation = data;
+    if (invocation->entry && th_log_get_level() == TH_LEVEL_DEBUG)
         th_debug("%s %s after %" PRId64 " ms", invocation->entry->name,
                  th_result_is_error(result) ? "failed" : "answered",
                  th_now_ms() - invocation->started_ms);
     th_listener listener = invocation->listener;
+    th_outcome outcome = invocation->outcome;
     destroy(invocation);
     listener.done(listener.data, outcome, result);
+}
+
+void th_invocation_end(th_invocation *invocation, th_outcome outcome, th_json *result) {
+    invocation->outcome = outcome;
+    invocation->tool_has_it = false;
+    if (outcome == TH_OUTCOME_NEEDS_INPUT || !has_hooks(invocation, TH_AFTER_TOOL)) {
+        deliver(invocation, result, NULL);
+        return;
+    }
+    th_timer_stop(&invocation->deadline);
+    pass_hooks(invocation, TH_AFTER_TOOL, result, deliver);
 }
 
 void th_invocation_finish(th_invocation *invocation, th_json *result) {
@@ -60,9 +139,7 @@ void th_invocation_ask(th_invocation *invocation, const char *type) {
     th_json_add_text(item, "id", "");
     th_json_add_text(item, "type", type);
     th_json_add_text(item, "name", invocation->entry->name);
-    th_json *arguments = th_json_add(item, "arguments", th_json_copy(invocation->arguments));
-    TH_JSON_EACH (preset, invocation->entry->presets)
-        th_json_remove(arguments, th_json_key(preset));
+    th_json_add(item, "arguments", arguments_to_show(invocation));
     th_invocation_end(invocation, TH_OUTCOME_NEEDS_INPUT, question);
 }
 
@@ -83,7 +160,7 @@ void th_invocation_progress(th_invocation *invocation, const th_progress_report 
 static th_invocation *first_call_to(th_toolkit *toolkit, const char *source_id) {
     th_invocation *invocation;
     TAILQ_FOREACH (invocation, &toolkit->invocations, link)
-        if (th_text_is(invocation->entry->source_id, source_id))
+        if (invocation->tool_has_it && th_text_is(invocation->entry->source_id, source_id))
             break;
     return invocation;
 }
@@ -91,7 +168,7 @@ static th_invocation *first_call_to(th_toolkit *toolkit, const char *source_id) 
 void th_invocations_abort(th_toolkit *toolkit, const char *source_id) {
     /* Each ending may end or start others, so the search starts over. */
     for (th_invocation *invocation; (invocation = first_call_to(toolkit, source_id));) {
-        stop_tool(invocation);
+        stop_work(invocation);
         th_invocation_fail(invocation, TH_OUTCOME_UNREACHABLE, "its source, %s, was removed",
                            source_id);
     }
@@ -103,7 +180,7 @@ static void on_deadline(void *data) {
                     ? th_sprintf(", while waiting for %s; it did not run", invocation->waiting_for)
                     : th_strdup("; it may still be running");
     invocation->timed_out = true;
-    stop_tool(invocation);
+    stop_work(invocation);
     th_invocation_fail(invocation, TH_OUTCOME_TIMED_OUT, "timed out after %s%s",
                        th_duration_text(invocation->entry->timeout_ms).text, why);
     free(why);
@@ -117,12 +194,17 @@ static bool find(th_invocation *invocation, const char *name, char **error) {
         invocation->entry = entry;
         return true;
     }
+    invocation->unknown_name =
+        th_strndup(name, th_utf8_cut(name, strlen(name), TH_MAX_NAME_LENGTH));
     th_list entries = {0}, names = {0};
     th_view_list(view, true, &entries);
     TH_EACH (const th_entry, other, &entries)
         th_list_add(&names, other->name);
     th_error_set(error, "there is no tool named \"%.*s\"", TH_MAX_NAME_LENGTH, name);
-    th_error_suggest(error, name, &names);
+    if (entry && th_view_allows(view, entry) && entry->source_kind == TH_SOURCE_PLUGIN)
+        th_error_set(error, "%s is not available just now", entry->name);
+    else
+        th_error_suggest(error, name, &names);
     TH_EACH (const th_source, source, &invocation->toolkit->sources) {
         char *label = th_source_label(source);
         if (!source->tools)
@@ -149,46 +231,72 @@ static bool authorise(const th_invocation *invocation, bool unequipped_too, char
     return false;
 }
 
-static bool check(const th_invocation *invocation, char **error) {
-    const th_tool *tool = invocation->entry->tool;
-    if (!th_json_is_object(invocation->arguments)) {
-        th_buf message = {0};
-        th_buf_puts(&message, "the arguments must be a JSON object, but are ");
-        th_argument_describe(&message, invocation->arguments);
-        th_replace(error, th_buf_take(&message));
-        return false;
-    }
-    const th_json *schema = th_json_get(tool->definition, "inputSchema");
-    if (invocation->view.caller.route == TH_ROUTE_AGENT ||
-        invocation->entry->source_kind == TH_SOURCE_BUILTIN)
-        th_arguments_coerce(schema, invocation->arguments);
-    th_presets_apply(invocation->entry->presets, invocation->arguments);
-    return !tool->ops->checked || th_arguments_check(schema, invocation->arguments, error);
-}
-
-static bool validate(th_invocation *invocation, char **error) {
-    const th_tool_ops *ops = invocation->entry->tool->ops;
-    if (check(invocation, error) && (!ops->prepare || ops->prepare(invocation, error)))
-        return true;
+void th_invocation_refuse_arguments(th_invocation *invocation, const char *fault) {
     th_json *definition = th_view_describe(&invocation->view, invocation->entry);
     th_buf usage = {0};
     th_signature_write(&usage, definition);
-    th_error_set(error, "%s: %s\n  usage: %s", invocation->entry->name, *error, usage.text);
+    th_invocation_fail(invocation, TH_OUTCOME_BAD_ARGUMENTS, "%s\n  usage: %s", fault, usage.text);
     th_buf_free(&usage);
     th_json_free(definition);
+}
+
+static const th_json *schema_of(const th_invocation *invocation) {
+    return th_json_get(invocation->entry->tool->definition, "inputSchema");
+}
+
+static void execute(th_invocation *invocation) {
+    const th_tool_ops *ops = invocation->entry->tool->ops;
+    char *error = NULL;
+    if ((ops->checked &&
+         !th_arguments_check(schema_of(invocation), invocation->arguments, &error)) ||
+        (ops->prepare && !ops->prepare(invocation, &error))) {
+        th_invocation_refuse_arguments(invocation, error);
+        free(error);
+        return;
+    }
+    if (invocation->entry->timeout_ms)
+        th_timer_set(&invocation->deadline, invocation->entry->timeout_ms);
+    invocation->tool_has_it = true;
+    ops->start(invocation);
+}
+
+static bool has_source(const th_toolkit *toolkit, const th_entry *entry) {
+    TH_EACH (const th_source, source, &toolkit->sources)
+        if (source->data == entry->tool->owner)
+            return true;
     return false;
 }
 
-static th_invocation *execute(th_invocation *invocation) {
-    bool ended = false;
-    invocation->ended = &ended;
-    if (invocation->entry->timeout_ms)
-        th_timer_set(&invocation->deadline, invocation->entry->timeout_ms);
-    invocation->entry->tool->ops->start(invocation);
-    if (ended)
-        return NULL;
-    invocation->ended = NULL;
-    return invocation;
+static void on_hooked(void *data, th_json *arguments, const char *refusal) {
+    th_invocation *invocation = data;
+    th_json_free(invocation->arguments);
+    invocation->arguments = arguments;
+    if (refusal)
+        th_invocation_fail(invocation, TH_OUTCOME_REFUSED, "%s", refusal);
+    else if (invocation->entry->source_kind == TH_SOURCE_MCP &&
+             !has_source(invocation->toolkit, invocation->entry))
+        th_invocation_fail(invocation, TH_OUTCOME_UNREACHABLE, "its source was removed");
+    else
+        execute(invocation);
+}
+
+static void shape_arguments(th_invocation *invocation) {
+    if (!th_json_is_object(invocation->arguments)) {
+        th_buf fault = {0};
+        th_buf_puts(&fault, "the arguments must be a JSON object, but are ");
+        th_argument_describe(&fault, invocation->arguments);
+        th_invocation_refuse_arguments(invocation, fault.text);
+        th_buf_free(&fault);
+        return;
+    }
+    if (invocation->view.caller.route == TH_ROUTE_AGENT ||
+        invocation->entry->source_kind == TH_SOURCE_BUILTIN)
+        th_arguments_coerce(schema_of(invocation), invocation->arguments);
+    th_presets_apply(invocation->entry->presets, invocation->arguments);
+    if (has_hooks(invocation, TH_BEFORE_TOOL))
+        pass_hooks(invocation, TH_BEFORE_TOOL, th_json_copy(invocation->arguments), on_hooked);
+    else
+        execute(invocation);
 }
 
 th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request) {
@@ -207,17 +315,18 @@ th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request) {
     th_timer_init(&invocation->deadline, toolkit->loop, on_deadline, invocation);
     TAILQ_INSERT_TAIL(&toolkit->invocations, invocation, link);
 
+    bool ended = false;
+    invocation->ended = &ended;
     char *error = NULL;
-    th_outcome outcome;
     if (!find(invocation, request->name, &error))
-        outcome = TH_OUTCOME_NO_SUCH_TOOL;
+        th_invocation_end(invocation, TH_OUTCOME_NO_SUCH_TOOL, th_result_error(error));
     else if (!authorise(invocation, request->unequipped_too, &error))
-        outcome = TH_OUTCOME_REFUSED;
-    else if (!validate(invocation, &error))
-        outcome = TH_OUTCOME_BAD_ARGUMENTS;
+        th_invocation_end(invocation, TH_OUTCOME_REFUSED, th_result_error(error));
     else
-        return execute(invocation);
-    th_invocation_end(invocation, outcome, th_result_error(error));
+        shape_arguments(invocation);
     free(error);
-    return NULL;
+    if (ended)
+        return NULL;
+    invocation->ended = NULL;
+    return invocation;
 }

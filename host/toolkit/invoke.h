@@ -1,5 +1,6 @@
 /* The one pipeline that every call goes through, whoever makes it and whatever the tool is:
- * find, authorise, presets, validate, execute under a deadline, record. */
+ * find, authorise, presets, before-hooks, validate, execute under a deadline, after-hooks, record.
+ */
 #ifndef TH_TOOLKIT_INVOKE_H
 #define TH_TOOLKIT_INVOKE_H
 
@@ -14,6 +15,7 @@ typedef enum {
     TH_OUTCOME_BAD_ARGUMENTS,
     TH_OUTCOME_TIMED_OUT,
     TH_OUTCOME_UNREACHABLE,
+    TH_OUTCOME_CANCELLED, /* only hooks see this */
     /* Only for a caller with `answers`. In place of a result comes a question:
      *     {"pending": [{"id", "type", "name", "arguments"}], "state": anything}
      * The call is resumed by making it again with an `input`:
@@ -47,6 +49,9 @@ typedef struct {
     th_listener listener;
 } th_request;
 
+/* Such as "timed_out". */
+const char *th_outcome_name(th_outcome outcome);
+
 /* Returns NULL if the call has ended already, and `done` has been called. */
 th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request);
 /* Ends the call without a word to its listener. */
@@ -69,6 +74,10 @@ struct th_invocation {
     void *state;             /* the tool's */
     const char *waiting_for; /* the tool's: what holds the call up, for a timeout to name */
 
+    char *unknown_name; /* what was asked for, if there is no entry */
+    bool tool_has_it;
+    th_outcome outcome;
+    struct th_passage *passage;
     bool *ended;
     th_timer deadline;
     TAILQ_ENTRY(th_invocation) link;
@@ -80,6 +89,9 @@ void th_invocation_end(th_invocation *invocation, th_outcome outcome, th_json *r
 void th_invocation_finish(th_invocation *invocation, th_json *result);
 TH_PRINTF(3, 4)
 void th_invocation_fail(th_invocation *invocation, th_outcome outcome, const char *format, ...);
+
+/* Fails the call for its arguments, and shows how the tool is used. */
+void th_invocation_refuse_arguments(th_invocation *invocation, const char *fault);
 
 /* Ends the call with a question of its own, and frees the invocation. */
 void th_invocation_ask(th_invocation *invocation, const char *type);

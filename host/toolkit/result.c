@@ -56,14 +56,13 @@ void th_result_describe_part(th_buf *out, const th_json *part) {
 }
 
 /* Servers repeat structured content as JSON text, or wrap their text in an object of one member. */
-static bool repeats(const char *text, const th_json *structured, const char *printed) {
+static bool repeats(const char *text, const th_json *structured) {
     const th_json *first = th_json_first(structured);
     if (first && !first->next && th_text_is(th_json_text(first), text))
         return true;
     th_json *parsed = th_json_parse(text, strlen(text), TH_JSON_STRICT, NULL);
-    char *reprinted = parsed ? th_json_print(parsed) : NULL;
-    bool same = th_text_is(reprinted, printed);
-    free(reprinted);
+    bool same = parsed && (th_json_equal(parsed, structured) ||
+                           (first && !first->next && th_json_equal(parsed, first)));
     th_json_free(parsed);
     return same;
 }
@@ -73,7 +72,7 @@ char *th_result_unsaid(const th_json *result) {
     char *unsaid = structured && !th_json_is_null(structured) ? th_json_print(structured) : NULL;
     TH_JSON_EACH (part, th_json_get(result, "content")) {
         const char *text = th_json_get_text(part, "text");
-        if (unsaid && text && repeats(text, structured, unsaid))
+        if (unsaid && text && repeats(text, structured))
             th_replace(&unsaid, NULL);
     }
     return unsaid;

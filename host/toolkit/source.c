@@ -11,6 +11,9 @@ th_source *th_source_add(th_toolkit *toolkit, th_source_kind kind, const char *n
     *source = (th_source){.toolkit = toolkit,
                           .kind = kind,
                           .name = th_strdup(name),
+                          .section = kind == TH_SOURCE_PLUGIN ? "plugin"
+                                     : kind == TH_SOURCE_MCP  ? "mcp"
+                                                              : NULL,
                           .order = toolkit->sources.count,
                           .state = TH_SOURCE_BUSY};
     th_list_add(&toolkit->sources, source);
@@ -25,6 +28,12 @@ void th_source_remove(th_source *source) {
         th_invocations_abort(source->toolkit, id);
         free(id);
     }
+    th_source_withdraw(source);
+}
+
+void th_source_withdraw(th_source *source) {
+    th_list_remove(&source->toolkit->sources, source);
+    th_toolkit_invalidate(source->toolkit);
     if (source->ops && source->ops->close)
         source->ops->close(source);
     th_toolset_release(source->tools);
@@ -68,9 +77,8 @@ void th_source_set_problems(th_source *source, th_list *problems) {
 }
 
 char *th_source_id(const th_source *source) {
-    if (source->kind > TH_SOURCE_MCP)
-        return th_strdup(source->name);
-    return th_sprintf("%s.%s", source->kind == TH_SOURCE_MCP ? "mcp" : "plugin", source->name);
+    return source->section ? th_sprintf("%s.%s", source->section, source->name)
+                           : th_strdup(source->name);
 }
 
 char *th_source_label(const th_source *source) {

@@ -31,6 +31,7 @@ struct th_source {
     th_source_kind kind;
     /* Whoever adds the source sets these, at the latest before it publishes. */
     char *name;
+    const char *section;              /* of the config, such as "mcp"; NULL if its name is its id */
     char *origin;                     /* a file or an address that is safe to show, or NULL */
     size_t order;                     /* the lower wins a clash within its kind */
     const th_source_options *options; /* NULL for none; outlives the source */
@@ -47,6 +48,8 @@ struct th_source {
 th_source *th_source_add(th_toolkit *toolkit, th_source_kind kind, const char *name);
 /* Takes its tools out of the toolkit, fails its calls under way, closes it and frees it. */
 void th_source_remove(th_source *source);
+/* The same, but its calls go on. Only for a source whose toolset has all that they need. */
+void th_source_withdraw(th_source *source);
 
 /* Each of these three leaves the source settled. The first takes over a reference to `tools`, and
  * the second logs the failure, while any tools stay. */

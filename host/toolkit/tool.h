@@ -10,12 +10,15 @@ enum { TH_MAX_NAME_LENGTH = 256 };
 typedef struct th_tool th_tool;
 typedef struct th_view th_view;
 typedef struct th_invocation th_invocation;
+typedef struct th_hook th_hook;
 
 /* All run on the loop and must not block. Only `start` is required. */
 typedef struct {
     /* The host checks argument names and types against the schema. Leave it false for a tool
      * that belongs to someone who checks for themselves. */
     bool checked;
+    /* It only passes the call on to another tool, so hooks see that call and not this one. */
+    bool forwards;
     /* Whether to offer the tool to this caller just now. */
     bool (*available)(const th_tool *tool, const th_view *view);
     /* Adapts a copy of the definition to this caller. */
@@ -35,6 +38,7 @@ struct th_tool {
     const char *name;    /* inside the definition */
     char *group;
     bool read_only, concurrency_safe;
+    int64_t timeout_ms; /* its own default, or 0 */
     const th_tool_ops *ops;
     void *owner, *data; /* for `ops`: what the set's tools share, and what is this one's own */
 };
@@ -44,6 +48,7 @@ typedef struct {
     size_t references;
     th_list tools;  /* th_tool */
     th_list groups; /* th_group_options, as the source describes them */
+    th_hook *hook;  /* may be NULL */
     void (*release)(void *data);
     void *data;
 } th_toolset;

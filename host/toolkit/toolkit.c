@@ -8,6 +8,9 @@ static void stop_waiting(void *data);
 
 static void announce(void *data) {
     th_toolkit *toolkit = data;
+    /* A stale catalog would keep a replaced plugin from being stopped. */
+    if (toolkit->catalog && !th_toolkit_is_busy(toolkit, TH_SOURCE_BUILTIN))
+        th_toolkit_catalog(toolkit);
     /* Those that start waiting from inside `ready` may have made a source busy again. */
     for (th_waiter *waiter; (waiter = TAILQ_FIRST(&toolkit->waiters)) &&
                             !th_toolkit_is_busy(toolkit, TH_SOURCE_BUILTIN);) {
@@ -61,6 +64,10 @@ th_catalog *th_toolkit_catalog(th_toolkit *toolkit) {
 
 void th_toolkit_invalidate(th_toolkit *toolkit) {
     toolkit->stale = true;
+    th_toolkit_touch(toolkit);
+}
+
+void th_toolkit_touch(th_toolkit *toolkit) {
     toolkit->generation++;
     th_timer_soon(&toolkit->announce);
 }

@@ -43,6 +43,8 @@ void th_toolkit_free(th_toolkit *toolkit);
 /* The catalog of this moment. To keep it once the loop has moved on, hold it. */
 th_catalog *th_toolkit_catalog(th_toolkit *toolkit);
 void th_toolkit_invalidate(th_toolkit *toolkit);
+/* The catalog stands, but which of its tools are available may have changed. */
+void th_toolkit_touch(th_toolkit *toolkit);
 
 /* Calls `ready`, later, once no source is busy; those still busy after the options' startup wait
  * become late. With `refresh`, the sources first look for changes that they are not told of. */

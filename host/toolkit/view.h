@@ -23,6 +23,7 @@ typedef struct {
     unsigned answers;    /* th_ask bits: the questions that it can get answered */
     /* Globs that narrow what is allowed; NULL for no narrowing. Such tools need no equipping. */
     const th_list *tools, *skills;
+    unsigned depth; /* how many plugins' calls it is inside */
 } th_caller;
 
 struct th_view {

@@ -82,6 +82,8 @@ static void signal_all(const supervisor *s, int signal) {
 static _Noreturn void supervise(supervisor *s) {
     for (int fd = 0; fd < TH_LIFELINE_FD; fd++)
         close(fd);
+    if (s->signals != TH_EXTRA_FD)
+        close(TH_EXTRA_FD);
     struct pollfd watched[] = {{.fd = TH_LIFELINE_FD, .events = POLLIN},
                                {.fd = s->signals, .events = POLLIN}};
     while (reap(s) && !s->child_ended && !s->told_to_stop && !watched[0].revents)

@@ -140,15 +140,22 @@ TEST(a_5_mb_result_is_cut_and_the_rest_can_be_read) {
 TEST(a_long_history_is_trimmed_by_whole_exchanges) {
     add_plugin("memory");
     service *s = serve("context_window = 4k");
-    for (int i = 0; i < 5; i++)
-        result_of(s, "['fill',{'count':1000}]");
+    for (int i = 0; i < 5; i++) {
+        model_calls(s, "['fill',{'count':9}]");
+        chat(s, repeat("字", 1000));
+        model_saw(s);
+        model_saw(s);
+    }
     model_will(s, "{'say':'ok'}");
-    chat(s, "last");
+    chat(s, "I am Ann");
     assert_string_equal(pluck(at(model_saw(s), "messages"), "role"),
                         "system user assistant tool assistant user assistant tool assistant user");
     assert_int_equal(th_json_count(at(request(s, "GET", "/api/sessions/s", NULL).body, "messages")),
                      22);
     assert_has(result_of(s, "['fill',{'count':9000}]"), "[Cut after 8190 of 27003 bytes");
+    model_will(s, "{'say':'ok'}");
+    chat(s, repeat("字", 500));
+    assert_has(show(model_saw(s)), "I am Ann");
     shut_down(s);
 }
 

@@ -51,6 +51,11 @@ TEST(calls_that_share_an_index_or_lack_an_id_stay_apart) {
 TEST(blank_arguments_are_an_empty_object_and_broken_ones_do_not_run) {
     service *s = serve(MOCK);
     assert_has(result_of(s, "['echo','']"), "\"arguments\":{}");
+    assert_int_equal(
+        th_json_count(at(after_deltas(s, "{'function':{'name':'pid','arguments':''}}",
+                                      "{'function':{'name':'grow','arguments':''}}", "stop"),
+                         "-3.tool_calls")),
+        2);
     assert_has(result_of(s, "['echo','{\\'q\\':\\'a\\'b\\'}']"),
                "echo did not run: its arguments are not valid JSON");
     th_json *messages = after_deltas(s, "{'index':0,'id':'a'," ECHO("{\\'q\\':\\'a") "}",

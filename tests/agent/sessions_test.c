@@ -254,7 +254,7 @@ TEST(an_external_tool_pauses_the_run_across_a_restart) {
                         "call_2");
     assert_at(request(s, "GET", "/api/sessions/s", NULL).body, "pending.0.id", "call_2");
     model_will(s, "{'status':400,'raw':'down'}");
-    assert_int_equal(resume(s, "{'call_2':{'n':1}}").status, 502);
+    assert_at(resume(s, "{'call_2':{'n':1}}").body, "sessionId", "s");
     model_will(s, "{'say':'ok'}");
     assert_at(resume(s, "{}").body, "reply", "ok");
     model_saw(s);
@@ -280,5 +280,15 @@ TEST(a_sub_agent_can_pause_and_a_new_message_ends_the_wait) {
     assert_at(model_saw(s), "messages.-1.content", "blue");
     assert_has(text_at(model_saw(s), "messages.-1.content"), "told");
     assert_has(text_at(model_saw(s), "messages.-3.content"), "an answer that never came");
+    shut_down(s);
+}
+
+TEST(a_user_is_never_mistaken_for_nobody) {
+    service *s = serve("");
+    request(s, "PUT", "/api/sessions/s/groups", "{'groups':[]}");
+    assert_int_equal(request(s, "DELETE", "/api/sessions/s", "{'userId':'ann'}").status, 404);
+    assert_int_equal(request(s, "DELETE", "/api/sessions/s?userId=ann&x", NULL).status, 400);
+    assert_int_equal(request(s, "DELETE", "/api/sessions/s?user=ann", NULL).status, 400);
+    assert_true(th_path_exists(STATE));
     shut_down(s);
 }

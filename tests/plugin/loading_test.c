@@ -85,10 +85,10 @@ TEST(tables_that_are_shorter_or_longer_than_the_hosts_are_read) {
         compile_plugin("p",
                        ONE "static const th_tool_def *const tools[] = {th_tool_def_one, NULL};\n"
                            "const struct { uint32_t size, abi; const char *name, *version; const "
-                           "void *tools, *options, *future; }\n"
+                           "void *tools, *options, *guard, *future; }\n"
                            "toolhost_plugin = {SIZE, 1, \"p\", \"1\", tools, SIZE < 40 ? (void *)1 "
-                           ": NULL, (void *)1};",
-                       "-DSIZE=48"),
+                           ": NULL, NULL, (void *)1};",
+                       "-DSIZE=56"),
         0);
     put("toolhost.ini", "");
     assert_string_equal(output_of(toolhost("call", "one")), "1");

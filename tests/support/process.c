@@ -119,6 +119,8 @@ void await_log(process *p, const char *text) {
 }
 
 process *finish(process *p) {
+    if (!p->pid)
+        return p;
     close_fd(&p->input);
     while (p->output >= 0 || p->errors >= 0)
         pump(p, false);
@@ -140,6 +142,18 @@ void await_death(pid_t pid) {
     bool gone = fd < 0 || poll(&(struct pollfd){fd, POLLIN, 0}, 1, PATIENCE_MS) == 1;
     close_fd(&fd);
     assert_true(gone);
+}
+
+static size_t count_children(const process *p) {
+    return (size_t)strtol(
+        output_of(shell("cat /proc/[0-9]*/stat 2>/dev/null | grep -c ') . %d ' || true", p->pid)),
+        NULL, 10);
+}
+
+size_t descriptors_with_children(const process *p, size_t children) {
+    for (int64_t end = th_now_ms() + PATIENCE_MS; count_children(p) != children;)
+        assert_true(th_now_ms() < end);
+    return occurrences(output_of(shell("ls -l /proc/%d/fd 2>/dev/null || true", p->pid)), "->");
 }
 
 int free_port(void) {

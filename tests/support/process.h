@@ -37,6 +37,9 @@ process *finish(process *p);
 
 /* Waits until a process that is not our child has gone. */
 void await_death(pid_t pid);
+/* Waits until the process has this many children, and returns how many descriptors it then has. */
+size_t descriptors_with_children(const process *p, size_t children);
+
 /* A loopback port that nothing listens on just now. */
 int free_port(void);
 

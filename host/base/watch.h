@@ -1,0 +1,19 @@
+/* Tells of changes in folders, through inotify, once a burst of them is over. */
+#ifndef TH_BASE_WATCH_H
+#define TH_BASE_WATCH_H
+
+#include "base/loop.h"
+
+typedef struct th_watch th_watch;
+
+/* Never fails: if the system has no watches left, it warns and tells of nothing. */
+th_watch *th_watch_new(th_loop *loop, void (*changed)(void *data), void *data);
+/* Watches what is in the folder, or if that is missing, the nearest one above it. Adding one again
+ * costs little, and is needed after each change, in case it was made or replaced. */
+void th_watch_folder(th_watch *watch, const char *folder);
+/* Watches the file's folder, and if it is a link, its target's too. */
+void th_watch_file(th_watch *watch, const char *path);
+/* Accepts NULL. */
+void th_watch_free(th_watch *watch);
+
+#endif

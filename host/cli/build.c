@@ -1,0 +1,122 @@
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool is_cxx(const char *word) {
+    return th_text_ends(word, ".cpp") || th_text_ends(word, ".cc") || th_text_ends(word, ".cxx");
+}
+
+static bool is_source(const char *word) {
+    return *word != '-' && (th_text_ends(word, ".c") || is_cxx(word));
+}
+
+static void add_words(th_list *command, const char *const *words) {
+    for (; *words; words++)
+        th_list_add(command, th_strdup(*words));
+}
+
+static bool make_command(const th_cli *cli, const char *output, th_list *command, char **error) {
+    bool cxx = false;
+    TH_EACH (const char, word, &cli->options.operands)
+        cxx |= is_cxx(word);
+    const char *compiler = getenv(cxx ? "CXX" : "CC");
+    char *unset = NULL, *include = th_sprintf("-I%s/sdk/include", cli->home);
+    bool ok = th_split_words(compiler && *compiler ? compiler
+                             : cxx                 ? "c++"
+                                                   : "cc",
+                             command, &unset, error);
+    /* Hidden symbols also keep a reloaded C++ plugin from sharing statics with the old one. */
+    add_words(command, (const char *[]){
+                           "-shared", "-fPIC", "-O2", "-g", "-Wall", "-Wextra",
+                           "-fvisibility=hidden", "-Wl,-Bsymbolic", include, "-o", output,
+                           cxx ? "-std=gnu++20" : "-Werror=implicit-function-declaration", NULL});
+    TH_EACH (const char, word, &cli->options.operands)
+        th_list_add(command, th_strdup(word));
+    add_words(command, (const char *[]){"-lm", NULL});
+    th_list_add(command, NULL);
+    free(include);
+    free(unset);
+    return ok;
+}
+
+static bool compile(const th_cli *cli, const char *output, char **error) {
+    th_list command = {0};
+    pid_t pid = 0;
+    int status = 0, failure = 0;
+    if (!make_command(cli, output, &command, error))
+        th_error_set(error, "$CC or $CXX: %s", *error);
+    else if ((failure = posix_spawnp(&pid, command.items[0], NULL, NULL, (char **)command.items,
+                                     environ)))
+        th_error_set(error,
+                     "cannot run %s: %s" TH_HINT "install a compiler, or name one in $CC or $CXX",
+                     (char *)command.items[0], strerror(failure));
+    else if (waitpid(pid, &status, 0) != pid || status != 0)
+        th_error_set(error, "the compiler failed, so the plugin folder is unchanged");
+    th_list_free_all(&command);
+    return !*error;
+}
+
+static void report(th_cli *cli, const char *target, const th_json *manifest) {
+    th_buf out = {0};
+    th_buf_printf(&out, "Built %s:", th_path_name(target));
+    TH_JSON_EACH (tool, th_json_get(manifest, "tools"))
+        th_buf_printf(&out, " %s%s", th_json_get_text(th_json_get(tool, "definition"), "name"),
+                      tool->next ? "," : "");
+    th_buf_puts(&out, th_json_first(th_json_get(manifest, "tools")) ? "\n" : " no tools\n");
+    th_cli_add_warnings(&out, manifest);
+    th_cli_print(cli, out.text);
+    th_buf_free(&out);
+}
+
+/* The draft is hidden from a running host until it is whole and known to load. */
+static bool install(th_cli *cli, const char *folder, const char *source, char **error) {
+    const char *name = th_path_name(source);
+    int stem = (int)(strrchr(name, '.') - name);
+    char *target = th_sprintf("%s/%.*s.so", folder, stem, name),
+         *draft = th_sprintf("%s/.%.*s.%d", folder, stem, name, getpid());
+    th_json *manifest = compile(cli, draft, error) ? th_cli_probe(cli, draft, source) : NULL;
+    bool ok = manifest && (rename(draft, target) == 0 ||
+                           TH_FAIL(error, "cannot write %s: %s", target, strerror(errno)));
+    if (ok)
+        report(cli, target, manifest);
+    else
+        unlink(draft);
+    th_json_free(manifest);
+    free(target);
+    free(draft);
+    return ok;
+}
+
+int th_command_build(th_cli *cli) {
+    const char *source = NULL;
+    TH_EACH (const char, word, &cli->options.operands)
+        source = source ?: is_source(word) ? word : NULL;
+    if (!source)
+        return th_cli_complain(TH_EXIT_USAGE,
+                               "build needs a .c or .cpp file, which the plugin is named after");
+    const char *path = th_cli_find_config(cli);
+    char *error = NULL;
+    th_config *config = path ? th_config_load(path, &error) : NULL;
+    int status = TH_EXIT_USAGE;
+    if (config) {
+        const char *folder = config->plugin_folders.items[0];
+        bool ok = (th_folder_make(folder) ||
+                   TH_FAIL(&error, "cannot make %s: %s", folder, strerror(errno))) &&
+                  install(cli, folder, source, &error);
+        status = ok ? TH_EXIT_DONE : TH_EXIT_FAILED;
+        th_config_free(config);
+    }
+    if (error)
+        th_cli_complain(status, "%s", error);
+    free(error);
+    return status;
+}

@@ -1,0 +1,211 @@
+#include "plugin/candidate.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "plugin/instance.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void become_idle(th_candidate *c) {
+    if (c->probe)
+        th_probe_cancel(c->probe);
+    if (c->backend)
+        c->backend->ops->close(c->backend);
+    th_timer_stop(&c->deadline);
+    th_private_copy_remove(&c->copy);
+    th_json_free(c->manifest);
+    th_replace(&c->error, NULL);
+    c->probe = NULL;
+    c->backend = NULL;
+    c->manifest = NULL;
+    c->state = TH_CANDIDATE_IDLE;
+    th_timer_soon(&c->loading->advance);
+}
+
+static void close_source(th_source *source) {
+    th_candidate *c = source->data;
+    c->source = NULL;
+    become_idle(c);
+}
+
+static th_source *source_of(th_candidate *c) {
+    static const th_source_ops ops = {.close = close_source};
+    if (c->source)
+        return c->source;
+    th_source *source = c->source =
+        th_source_add(c->loading->toolkit, TH_SOURCE_PLUGIN,
+                      c->kind == TH_FROM_FOLDER ? th_path_name(c->key) : c->key);
+    source->section = c->kind == TH_FROM_FFI ? "ffi" : "plugin";
+    source->state = c->loading->is_running ? TH_SOURCE_LATE : TH_SOURCE_BUSY;
+    source->origin = th_strdup(c->path);
+    source->ops = &ops;
+    source->data = c;
+    return source;
+}
+
+void th_candidate_skip(th_candidate *c, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    char *cause = th_vsprintf(format, values);
+    va_end(values);
+    th_source *source = source_of(c);
+    if (c->kind == TH_FROM_FFI)
+        th_source_fail(source, "[ffi.%s] is skipped: %s", c->key, cause);
+    else if (!c->manifest && !c->error)
+        th_source_fail(source, "%s", cause);
+    else
+        th_source_fail(
+            source, "the plugin %s %s: %s", c->path,
+            source->tools ? "is not reloaded, and its old version goes on" : "is skipped", cause);
+    free(cause);
+    become_idle(c);
+}
+
+void th_candidate_retire(th_candidate *c) {
+    th_replace(&c->name, NULL);
+    if (c->source)
+        th_source_withdraw(c->source);
+    else
+        become_idle(c);
+}
+
+const th_plugin_config *th_candidate_config(const th_candidate *c, const char *name) {
+    static const th_plugin_config defaults;
+    const th_config *config = c->loading->config;
+    return th_config_find(c->kind == TH_FROM_FFI ? &config->functions : &config->plugins, name)
+               ?: &defaults;
+}
+
+static th_json *spec_of(const th_candidate *c, const char *path) {
+    th_json *spec = th_json_object();
+    th_json_add_text(spec, "path", path);
+    if (path)
+        return spec;
+    const th_ffi_config *ffi = (const th_ffi_config *)th_candidate_config(c, c->key);
+    /* A name with no slash is for the dynamic linker to find. */
+    char *library = strchr(ffi->library, '/')
+                        ? th_path_resolve(c->loading->config->folder, ffi->library)
+                        : th_strdup(ffi->library);
+    th_json_add_text(spec, "library", library);
+    th_json_add_text(spec, "prototype", ffi->prototype);
+    th_json_add_text(spec, "name", c->key);
+    th_json_add_text(spec, "description", ffi->description);
+    th_json_add(spec, "parameters", th_json_copy(ffi->parameters) ?: th_json_object());
+    th_json_add(spec, "read_only", th_json_bool(ffi->read_only == TH_ON));
+    free(library);
+    return spec;
+}
+
+static void on_probed(void *data, th_json *manifest, th_private_copy copy, char *error) {
+    th_candidate *c = data;
+    c->probe = NULL;
+    c->state = TH_CANDIDATE_PROBED;
+    c->manifest = manifest;
+    c->copy = copy;
+    c->error = error;
+    th_timer_soon(&c->loading->advance);
+}
+
+void th_candidate_probe(th_candidate *c) {
+    const th_ffi_config *ffi =
+        c->path ? NULL : (const th_ffi_config *)th_candidate_config(c, c->key);
+    c->is_stale = false;
+    c->state = TH_CANDIDATE_PROBING;
+    if (ffi && (ffi->plugin.source.failure || !ffi->library || !ffi->prototype))
+        on_probed(c, NULL, c->copy,
+                  th_strdup(ffi->plugin.source.failure ?: "it needs a library and a prototype"));
+    else if (c->kind == TH_FROM_SECTION && (strchr(c->key, '/') || !th_path_exists(c->path)))
+        on_probed(c, NULL, c->copy, NULL);
+    else
+        c->probe = th_probe_start(c->loading->toolkit->loop, c->loading->home, spec_of(c, c->path),
+                                  on_probed, c);
+}
+
+static void on_ready(void *data, const char *error) {
+    th_candidate *c = data;
+    if (error) {
+        th_candidate_skip(c, "%s", error);
+        return;
+    }
+    th_source *source = source_of(c);
+    th_replace(&source->name, th_strdup(c->name));
+    source->options = &th_candidate_config(c, c->name)->source.options;
+    source->order = c->order;
+    if (!c->path)
+        th_replace(&source->origin,
+                   th_strdup(((const th_ffi_config *)th_candidate_config(c, c->key))->library));
+    if (c->loading->is_running)
+        th_log_at(TH_LEVEL_INFO, "%s the plugin \"%s\"", source->tools ? "reloaded" : "loaded",
+                  c->name);
+    th_source_publish(source, th_instance_new(c->loading->toolkit->loop, c->manifest, c->backend));
+    c->manifest = NULL;
+    c->backend = NULL;
+    become_idle(c);
+}
+
+static int64_t init_timeout_ms(const th_candidate *c) {
+    return th_candidate_config(c, c->name)->source.init_timeout_ms ?: TH_DEFAULT_INIT_TIMEOUT_MS;
+}
+
+static void on_deadline(void *data) {
+    th_candidate_skip(data,
+                      "its start function did not return within %s" TH_HINT
+                      "if it needs longer, set init_timeout",
+                      th_duration_text(init_timeout_ms(data)).text);
+}
+
+/* A memory limit means nothing without a process of its own. */
+static bool wants_isolation(const th_candidate *c, const th_plugin_config *config) {
+    if (config->isolate != TH_UNSET)
+        return config->isolate == TH_ON;
+    return c->kind == TH_FROM_FFI || config->memory_limit || c->loading->config->isolate == TH_ON;
+}
+
+void th_candidate_start(th_candidate *c) {
+    const th_config *host = c->loading->config;
+    const th_plugin_config *config = th_candidate_config(c, c->name);
+    bool isolate = wants_isolation(c, config);
+    if (isolate && th_json_first(th_json_get(c->manifest, "extensions"))) {
+        if (c->kind != TH_FROM_SECTION || config->isolate == TH_ON) {
+            th_candidate_skip(c,
+                              "it has hooks or other extensions, which cannot be isolated" TH_HINT
+                              "set isolate = false under [plugin.%s]",
+                              c->name);
+            return;
+        }
+        isolate = false;
+    }
+    th_json *spec = spec_of(c, c->copy.path), *facts = th_json_add(spec, "host", th_json_object());
+    th_json_add_text(facts, "config_folder", host->folder);
+    th_json_add_text(facts, "workspace", host->workspace);
+    th_json_add(spec, "settings", th_json_copy(config->settings) ?: th_json_object());
+    th_json_add(spec, "memory_limit", th_json_int(config->memory_limit ?: host->memory_limit));
+    th_backend_setup setup = {
+        c->loading->toolkit->loop, c->loading->home, spec, c->copy, c->path, on_ready, c};
+    c->copy = (th_private_copy){0};
+    c->state = TH_CANDIDATE_STARTING;
+    c->backend = isolate ? th_isolated_backend_open(&setup) : th_local_backend_open(&setup);
+    th_timer_set(&c->deadline, init_timeout_ms(c));
+}
+
+th_candidate *th_candidate_new(th_loading *loading, th_candidate_kind kind, const char *key,
+                               const char *path) {
+    th_candidate *c = TH_NEW(th_candidate);
+    *c = (th_candidate){.loading = loading,
+                        .kind = kind,
+                        .key = th_strdup(key),
+                        .path = th_strdup(path),
+                        .is_stale = true};
+    th_timer_init(&c->deadline, loading->toolkit->loop, on_deadline, c);
+    source_of(c);
+    return c;
+}
+
+void th_candidate_free(th_candidate *c) {
+    th_candidate_retire(c);
+    free(c->key);
+    free(c->path);
+    free(c);
+}

@@ -1,0 +1,216 @@
+/* All that passes between a plugin and the host. docs/abi.md has the rules for other languages.
+ *
+ * Each struct begins with its own size and only ever grows at the end, and zero is the default of
+ * every field, so a plugin keeps working in later hosts. All text is UTF-8. */
+#ifndef TOOLHOST_ABI_H
+#define TOOLHOST_ABI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A host refuses a plugin whose number is higher than its own. */
+#define TH_ABI_VERSION 1
+/* Parameters of one tool, not counting TH_CALL. */
+#define TH_MAX_PARAMS 16
+
+#ifdef __cplusplus
+#define TH_ZERO_ = {} /* keeps -Wextra quiet about the options that an annotation leaves out */
+#else
+#define TH_ZERO_
+#endif
+
+/* ---- The host's services ---------------------------------------------------------------- */
+
+/* One call from the host into the plugin. It is valid until that function returns. Until then, any
+ * thread may pass it to the functions of plugin.h. */
+typedef struct th_call th_call;
+
+typedef enum { TH_LOG_DEBUG, TH_LOG_INFO, TH_LOG_WARNING, TH_LOG_ERROR } th_log_level;
+typedef enum { TH_PART_TEXT, TH_PART_IMAGE, TH_PART_AUDIO, TH_PART_FILE } th_part_kind;
+
+/* The host copies all that it is given, and whatever it returns lives until the call ends. */
+typedef struct th_services {
+    uint32_t size;
+    void *(*allocate)(th_call *call, size_t size);
+    void (*fail)(th_call *call, const char *message);
+    bool (*given)(th_call *call, const char *parameter);
+    const char *(*setting)(th_call *call, const char *key);
+    void (*log)(th_call *call, uint32_t level, const char *message);
+    void (*progress)(th_call *call, double done, double total, const char *message);
+    bool (*cancelled)(th_call *call);
+    const char *(*fact)(th_call *call, const char *name, const char *key);
+    void (*set_state)(th_call *call, const char *key, const char *value);
+    void (*stream)(th_call *call, const char *text);
+    void (*add_part)(th_call *call, uint32_t kind, const char *name, const char *mime_type,
+                     const void *bytes, size_t size);
+    bool (*call_tool)(th_call *call, const char *name, const char *arguments, const char **text,
+                      const char **json);
+} th_services;
+
+struct th_call {
+    const th_services *services;
+};
+
+/* ---- Types ------------------------------------------------------------------------------ */
+
+/* An argument, and all that it points to, lives until the call ends. A result is copied as soon as
+ * the function returns, and is never freed: return a literal, a static, an argument, or what
+ * th_format or th_alloc gave. */
+typedef const char *th_string;
+/* Any JSON value, as its text. */
+typedef const char *th_raw_json;
+/* Base64 in JSON. */
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} th_bytes;
+
+typedef enum {
+    TH_KIND_VOID,
+    TH_KIND_CALL,
+    TH_KIND_BOOL,
+    TH_KIND_SIGNED,
+    TH_KIND_UNSIGNED,
+    TH_KIND_FLOAT,
+    TH_KIND_STRING,
+    TH_KIND_JSON,
+    TH_KIND_BYTES,
+    TH_KIND_ENUM,
+    TH_KIND_ARRAY,
+    TH_KIND_STRUCT
+} th_kind;
+
+typedef struct th_type_def {
+    uint32_t size;
+    uint32_t kind;    /* a th_kind */
+    uint32_t width;   /* sizeof the C type */
+    uint32_t count;   /* of a struct's members or an enum's choices */
+    const char *name; /* as C spells it */
+    /* An array's element type, or the first th_member_def or th_choice_def. */
+    const void *parts;
+} th_type_def;
+
+/* {0, 0} is no limit at all, and TH_NO_LIMIT or -TH_NO_LIMIT leaves one end open. */
+typedef struct {
+    double least, most;
+} th_range;
+#define TH_NO_LIMIT (__builtin_inf())
+
+typedef struct th_param_def {
+    uint32_t size;
+    const th_type_def *type;
+    const char *name;
+    const char *description;
+    /* Options: */
+    const char *default_value TH_ZERO_; /* JSON, so a string's default has its own quotes */
+    bool optional TH_ZERO_;             /* no default: 0 or NULL when left out; see th_given */
+    th_range range TH_ZERO_;            /* of a number */
+    th_range length TH_ZERO_;           /* in characters, bytes or items */
+} th_param_def;
+
+typedef struct th_member_def {
+    uint32_t size;
+    uint32_t offset;
+    th_param_def param;
+} th_member_def;
+
+typedef struct th_choice_def {
+    uint32_t size;
+    int64_t value;
+    const char *name;
+} th_choice_def;
+
+/* ---- Tools ------------------------------------------------------------------------------ */
+
+typedef struct th_tool_options {
+    uint32_t size;
+    const char *name TH_ZERO_;      /* default: the function's */
+    const char *title TH_ZERO_;     /* for people */
+    const char *group TH_ZERO_;     /* default: none, so the tool is always equipped */
+    bool read_only TH_ZERO_;        /* it changes nothing */
+    bool destructive TH_ZERO_;      /* it may delete or overwrite */
+    bool idempotent TH_ZERO_;       /* calling it again does no more */
+    bool concurrency_safe TH_ZERO_; /* it may run beside any other call, in any order */
+    bool thread_safe TH_ZERO_;      /* it does its own locking, but its order matters */
+    bool instant TH_ZERO_;          /* it never blocks, so it runs on the host's own thread */
+    uint32_t timeout_ms TH_ZERO_;   /* unless the config sets another */
+    uint32_t messages TH_ZERO_;     /* how many recent messages th_messages gives it */
+    /* Whether to offer the tool to this caller now. It must not block, and may run while any of
+     * the plugin's tools does. */
+    bool (*available)(th_call *call) TH_ZERO_;
+    /* Gets the result as JSON, right after the function, and returns the text that stands for it.
+     */
+    const char *(*converter)(th_call *call, const char *json)TH_ZERO_;
+} th_tool_options;
+
+typedef struct th_tool_def {
+    uint32_t size;
+    uint32_t param_count;
+    const char *symbol; /* the function's name in C */
+    void (*function)(void);
+    const char *description;
+    const th_type_def *result;
+    const th_param_def *params; /* an array, whose stride is its first element's size */
+    const th_tool_options *options;
+} th_tool_def;
+
+typedef struct th_group_def {
+    uint32_t size;
+    const char *name TH_ZERO_;
+    const char *description TH_ZERO_;
+    /* Options: */
+    bool active TH_ZERO_; /* a new session starts with it equipped */
+} th_group_def;
+
+/* ---- Extensions, which run in the host and are found by their id ------------------------ */
+
+typedef struct th_extension_def {
+    uint32_t size;
+    const char *id;
+    const void *table;
+} th_extension_def;
+
+/* Each hook returns what is to take the place of its last argument, or NULL to leave that. th_fail
+ * refuses. They take turns with the plugin's tools, on pool threads. */
+#define TH_HOOKS_ID "hooks/1"
+typedef struct th_hooks_def {
+    uint32_t size;
+    int32_t order TH_ZERO_; /* the lower comes first before a call, and last after it */
+    const char *(*before_tool)(th_call *call, const char *tool, const char *arguments)TH_ZERO_;
+    /* `result` is an MCP result object. Anything else that is returned is taken as text. */
+    const char *(*after_tool)(th_call *call, const char *tool, const char *result)TH_ZERO_;
+    const char *(*system_prompt)(th_call *call, const char *prompt)TH_ZERO_;
+    /* A chat completions request, and the assistant's message that answers it. */
+    const char *(*before_model)(th_call *call, const char *request)TH_ZERO_;
+    const char *(*after_model)(th_call *call, const char *message)TH_ZERO_;
+    bool thread_safe TH_ZERO_; /* they do their own locking */
+} th_hooks_def;
+
+/* ---- The plugin ------------------------------------------------------------------------- */
+
+typedef struct th_plugin_options {
+    uint32_t size;
+    /* Declared with TH_GROUPS: an array that ends with an element of size 0. */
+    const th_group_def *groups TH_ZERO_;
+    /* Runs once, before any tool, and may block. */
+    void (*start)(th_call *call) TH_ZERO_;
+    /* Runs once, after the last tool has returned, unless start failed. */
+    void (*stop)(th_call *call) TH_ZERO_;
+    /* Declared with such as TH_HOOKS: an array that ends with an element of size 0. */
+    const th_extension_def *extensions TH_ZERO_;
+} th_plugin_options;
+
+/* The one exported symbol, `toolhost_plugin`. */
+typedef struct th_plugin_def {
+    uint32_t size;
+    uint32_t abi_version;
+    const char *name;
+    const char *version;
+    const th_tool_def *const *tools; /* ends with NULL */
+    const th_plugin_options *options;
+    /* If there is one, every call into the plugin is made from inside it, as `body(data)`. */
+    void (*guard)(th_call *call, void (*body)(void *data), void *data);
+} th_plugin_def;
+
+#endif

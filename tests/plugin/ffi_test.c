@@ -1,0 +1,51 @@
+#include "support/client.h"
+
+static const char *section(const char *name, const char *library, const char *prototype) {
+    return fmt("[ffi.%s]\nlibrary = %s\nprototype = %s\n", name, library, prototype);
+}
+
+TEST(a_prototype_gives_an_isolated_tool) {
+    client *c = connect_to(
+        fmt("%sdescription = Length of the hypotenuse.\nparameter.x = One side\nread_only = "
+            "yes\n%s%s%s%sisolate = false\n",
+            section("hypotenuse", "libm.so.6", "double hypot(double x, double y)"),
+            section("length", "libc.so.6", "extern size_t strlen (char const * restrict);"),
+            section("size", "libc.so.6", "long long int llabs(signed long long n)"),
+            section("wrong", "libc.so.6", "size_t strlen(long address)"),
+            section("pid", "libc.so.6", "pid_t getpid(void)")));
+    assert_json(find_by(list_tools(c), "name", "hypotenuse"),
+                "{'name':'hypotenuse','description':'Length of the "
+                "hypotenuse.','inputSchema':{'type':'object','properties':{'x':{'type':'number','"
+                "description':'One side'},"
+                "'y':{'type':'number'}},'required':['x','y'],'additionalProperties':false},'"
+                "annotations':{'readOnlyHint':true}}");
+    assert_string_equal(call(c, "hypotenuse", "{'x':3,'y':4}"), "5");
+    assert_string_equal(call(c, "length", "{'arg1':'中文'}"), "6");
+    assert_string_equal(call(c, "size", "{'n':-9007199254740993}"), "9007199254740993");
+    assert_has(call(c, "wrong", "{'address':8}"), "was killed by SIGSEGV");
+    assert_string_equal(call(c, "pid", "{}"), fmt("%d", c->process->pid));
+    hang_up(c);
+}
+
+TEST(anything_else_is_refused_with_the_reason) {
+    static const char *const cases[][2] = {
+        {"double frexp(double x, int *e)", "a pointer to int is neither"},
+        {"char *strcpy(char *a, const char *b)", "may write to a char *"},
+        {"int printf(const char *f, ...)", "variable arguments"},
+        {"struct tm f(void)", "a struct is"},
+        {"long double sinl(long double x)", "\"long double\" is not a type"},
+        {"int f(int a[])", "an array is"},
+        {"int f(int (*g)(void))", "pointer to a function"},
+        {"hypot(x, y)", "a result type, a name"},
+        {"int f(int a, int a)", "has no function f"},
+        {"double hypot(double a, double a)", "\"a\" is named twice"},
+        {"double sin(double x", "should end with"}};
+    for (size_t i = 0; i < TH_LENGTH(cases); i++) {
+        put("toolhost.ini", section("t", "libm.so.6", cases[i][0]));
+        process *p = toolhost("check");
+        assert_status(p, 1);
+        assert_has(p->out, cases[i][1]);
+    }
+    put("toolhost.ini", section("t", "./libnone.so", "int f(void)"));
+    assert_has(toolhost("check")->out, "libnone.so: cannot open");
+}

@@ -1,0 +1,113 @@
+#include "support/client.h"
+
+#include <signal.h>
+
+static client *isolated(const char *keys) {
+    add_plugin("unruly");
+    return connect_to(fmt("[plugin.unruly]\nisolate = true\n%s", keys));
+}
+
+static pid_t worker_of(client *c) {
+    pid_t pid = (pid_t)strtol(call(c, "pid", "{}"), NULL, 10);
+    assert_true(pid > 0 && pid != c->process->pid);
+    return pid;
+}
+
+static void crash_100_times(const char *tool, const char *cause, const char *keys) {
+    client *c = isolated(keys);
+    worker_of(c);
+    size_t descriptors = descriptors_with_children(c->process, 1);
+    for (int i = 0; i < 100; i++) {
+        pid_t before = worker_of(c);
+        assert_has(call(c, tool, "{}"), cause);
+        await_death(before);
+    }
+    worker_of(c);
+    descriptors_with_children(c->process, 1);
+    worker_of(c);
+    assert_int_equal(descriptors_with_children(c->process, 1), descriptors);
+    hang_up(c);
+}
+
+TEST(segfaults_are_survived) {
+    crash_100_times("segfault", "segfault: its worker process was killed by SIGSEGV", "");
+}
+
+TEST(aborts_are_survived) { crash_100_times("abort", "crashed with SIGABRT in abort", ""); }
+
+TEST(exits_are_survived) {
+    crash_100_times("exit", "exit: its worker process exited with status 3", "");
+}
+
+TEST(endless_loops_are_survived) { crash_100_times("spin", "spin: timed out after 40ms", ""); }
+
+TEST(passing_the_memory_limit_is_survived) {
+    crash_100_times("hog", "passed its memory_limit of 48 MiB in hog", "memory_limit = 48 MB");
+}
+
+TEST(a_bystander_is_told_which_tool_was_to_blame) {
+    client *c = isolated("");
+    static const char *const cases[][2] = {{"segfault", "crashed with SIGSEGV in segfault"},
+                                           {"spin", "because spin was past its deadline"}};
+    for (size_t i = 0; i < TH_LENGTH(cases); i++) {
+        worker_of(c);
+        int bystander = send_call(c, "linger", "{}");
+        call(c, cases[i][0], "{}");
+        assert_has(reply_text(await_reply(c, bystander)), cases[i][1]);
+    }
+    hang_up(c);
+}
+
+TEST(a_worker_runs_the_code_that_was_loaded_and_dies_with_the_host) {
+    assert_status(shell("mkdir tmp"), 0);
+    set_variable("TMPDIR", "tmp");
+    client *c = isolated("");
+    worker_of(c);
+    assert_status(shell("rm plugins/unruly.so; echo junk > plugins/unruly.so"), 0);
+    call(c, "abort", "{}");
+    pid_t worker = worker_of(c);
+    await_log(c->process, "its old version goes on");
+    kill(c->process->pid, SIGKILL);
+    await_death(worker);
+    assert_int_equal(rmdir("tmp"), 0);
+}
+
+TEST(a_crash_in_the_host_names_the_tool_and_suggests_isolation) {
+    add_plugin("unruly");
+    assert_status(compile_plugin("deep",
+                                 "static int dive(int n) { return n ? dive(n + 1) + 1 : 0; "
+                                 "}\nTH_TOOL(int, dive, \"\", TH_PARAMS((int, n, \"\")));\n"
+                                 "TH_PLUGIN(\"deep\", \"1\", TH_TOOLS(dive));",
+                                 ""),
+                  0);
+    put("toolhost.ini", "");
+    assert_has(
+        toolhost("call", "segfault")->err,
+        "the plugin \"unruly\" crashed with SIGSEGV in segfault\n  hint: set isolate = true");
+    assert_has(toolhost("call", "dive", "n=1")->err, "crashed with SIGSEGV in dive");
+    process *p = toolhost("call", "exit", "status=0");
+    assert_status(p, 1);
+    assert_has(p->err, "called exit in exit");
+}
+
+TEST(calls_past_their_deadline_do_not_starve_other_plugins) {
+    add_plugin("sample");
+    for (int i = 0; i < 5; i++) {
+        assert_status(
+            compile_plugin(fmt("p%d", i),
+                           fmt("#include <unistd.h>\nTH_TOOL(int, pause, \"\", TH_NO_PARAMS, .name "
+                               "= \"stuck%d\", .thread_safe = true, .timeout_ms = 300);\n"
+                               "TH_PLUGIN(\"p%d\", \"1\", TH_TOOLS(pause));",
+                               i, i),
+                           ""),
+            0);
+    }
+    client *c = connect_to("");
+    int first = c->last_id + 1;
+    for (int i = 0; i < 5 * 32; i++)
+        send_call(c, fmt("stuck%d", i % 5), "{}");
+    for (int i = 0; i < 5 * 32; i++)
+        assert_has(reply_text(await_reply(c, first + i)), "timed out");
+    assert_string_equal(call(c, "count", "{}"), "1");
+    hang_up(c);
+}
