@@ -12,11 +12,11 @@ function(sources_in variable)
 endfunction()
 
 # Static, so that each program takes only what it uses, and loads only the libraries that needs.
-sources_in(core base config toolkit plugin mcp skills agent runtime http)
+sources_in(core base config toolkit plugin oauth mcp skills agent runtime http)
 add_library(toolhost_core STATIC ${core})
 target_include_directories(toolhost_core PUBLIC .)
 target_link_libraries(toolhost_core PUBLIC toolhost_sdk PkgConfig::LIBRARIES Threads::Threads
-                      ${CMAKE_DL_LIBS} m)
+                      ${CMAKE_DL_LIBS} wslay m)
 
 function(add_program name folder)
   sources_in(sources ${folder})

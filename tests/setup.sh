@@ -14,7 +14,7 @@ need_from_conda() {
 
 need_for_tests() {
     need_for_host
-    need libcmocka-dev nodejs:node npm:npm curl:curl python3:python3 g++:g++ clang:clang++ \
+    need libcmocka-dev nodejs:node npm:npm curl:curl openssl:openssl python3:python3 g++:g++ clang:clang++ \
         rustc:rustc zlib1g-dev
     local peers=$root/tests/peers
     if ! cmp -s "$peers/package-lock.json" "$peers/node_modules/.installed"; then
@@ -23,4 +23,5 @@ need_for_tests() {
         cp "$peers/package-lock.json" "$peers/node_modules/.installed"
     fi
     need_from_conda llama-server 'llama.cpp=*=cpu*'
+    need_from_conda node nodejs=22 # for the conformance suite
 }

@@ -95,14 +95,15 @@ static void start_task(task *t) {
     th_json_add(event, "arguments", th_json_copy(arguments) ?: th_json_string(t->arguments));
     th_run_emit(setup, "tool_start", event);
     if (arguments) {
-        t->invocation = th_invoke(setup->agent->toolkit,
-                                  &(th_request){.caller = setup->caller,
-                                                .name = t->name,
-                                                .arguments = arguments,
-                                                .meta = setup->meta,
-                                                .input = t->input,
-                                                .unequipped_too = t->input != NULL,
-                                                .listener = {on_result, on_progress, t, on_chunk}});
+        t->invocation =
+            th_invoke(setup->agent->toolkit,
+                      &(th_request){.caller = setup->caller,
+                                    .name = t->name,
+                                    .arguments = arguments,
+                                    .meta = setup->meta,
+                                    .input = t->input,
+                                    .unequipped_too = t->input != NULL,
+                                    .listener = {on_result, on_progress, t, on_chunk, NULL}});
         return;
     }
     th_log_at(TH_LEVEL_INFO, "the model called %.256s with arguments that are not JSON: %.1000s",

@@ -16,12 +16,21 @@ th_agent *th_agent_new(th_toolkit *toolkit, const th_config *config) {
     return agent;
 }
 
+void th_agent_reconfigure(th_agent *agent, const th_config *config) {
+    agent->config = config;
+    TH_EACH (th_source, source, &agent->externals)
+        th_source_remove(source);
+    th_list_free(&agent->externals);
+    th_agent_add_externals(agent);
+}
+
 void th_agent_close(th_agent *agent) { th_model_free(agent->model); }
 
 void th_agent_free(th_agent *agent) {
     th_sessions_free(agent->sessions);
     th_json_free(agent->refusals);
     th_list_free(&agent->busy_records);
+    th_list_free(&agent->externals);
     free(agent->instructions);
     free(agent->instructions_failure);
     free(agent);

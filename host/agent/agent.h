@@ -15,6 +15,7 @@ typedef struct {
     /* AGENTS.md as it was last read, or why it could not be; both NULL if there is none. */
     char *instructions, *instructions_failure;
     th_refusals *refusals;
+    th_list externals;    /* th_source */
     th_list busy_records; /* of the sub-agents that are running */
 } th_agent;
 
@@ -32,6 +33,9 @@ th_agent *th_agent_new(th_toolkit *toolkit, const th_config *config);
 void th_agent_close(th_agent *agent);
 /* After the loop has closed cleanly, since sessions are saved in the background. */
 void th_agent_free(th_agent *agent);
+
+/* The model and the store stay as they were. The old config must stay too. */
+void th_agent_reconfigure(th_agent *agent, const th_config *config);
 
 /* The sources that th_agent_new adds. */
 void th_agent_add_read_result(th_agent *agent);

@@ -120,7 +120,7 @@ static void add_results(writer *w, const th_json *asker, const th_json *calls) {
     TH_JSON_EACH (call, calls) {
         const char *id = th_json_get_text(call, "id");
         const th_json *result = asker->next;
-        while (has_role(result, "tool") &&
+        while (result && has_role(result, "tool") &&
                !th_text_is(th_json_get_text(result, "tool_call_id"), id))
             result = result->next;
         result = has_role(result, "tool") ? result : NULL;

@@ -68,6 +68,7 @@ void th_agent_add_externals(th_agent *agent) {
             continue;
         char *name = th_sprintf("external.%s", config->source.name);
         th_source *source = th_source_add(agent->toolkit, TH_SOURCE_AGENT, name);
+        th_list_add(&agent->externals, source);
         source->origin = th_strdup(config->source.place);
         source->options = &config->source.options;
         if (config->source.failure)

@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    FIRST_BACKOFF_MS = 250,
+    FIRST_BACKOFF_MS = 400,
     LONGEST_WAIT_MS = 60000,
     LINGER_MS = 2000,      /* after the last choice, for the usage and for the stream to end */
     KEEP_ALIVE_FACTOR = 5, /* comments alone hold off the idle deadline for this many periods */
@@ -120,8 +120,9 @@ static void fail(th_model_call *call, long status, int64_t asked_wait_ms) {
     bool may_pass = !status || status == 408 || status == 429 || status >= 500;
     if (may_pass && !call->has_spoken && call->retries < model->config->retries &&
         asked_wait_ms <= LONGEST_WAIT_MS) {
-        int64_t backoff = (int64_t)FIRST_BACKOFF_MS << (call->retries < 7 ? call->retries : 7);
-        int64_t wait = asked_wait_ms ?: backoff + arc4random_uniform((uint32_t)backoff / 2);
+        int64_t wait =
+            asked_wait_ms
+                ?: th_backoff_ms(FIRST_BACKOFF_MS, LONGEST_WAIT_MS, (unsigned)call->retries);
         call->retries++;
         th_warn("%s; trying again in %s", call->error, th_duration_text(wait).text);
         end_try(call);
@@ -196,7 +197,7 @@ static void on_timer(void *data) {
     th_model_call *call = data;
     th_model *model = call->model;
     if (!call->fetch) {
-        model->fetcher = model->fetcher ?: th_fetcher_new(model->loop);
+        model->fetcher = model->fetcher ?: th_fetcher_new(model->loop, NULL);
         call->sse = (th_sse){.event = on_event, .data = call, .limit = SIZE_MAX};
         call->received = 0;
         call->saw_done = false;
@@ -204,7 +205,7 @@ static void on_timer(void *data) {
         call->fetch =
             th_fetch_start(model->fetcher,
                            &(th_fetch_options){"POST", model->url, &model->headers, call->body.text,
-                                               call->body.length, on_bytes, on_done, call});
+                                               call->body.length, on_bytes, on_done, call, NULL});
         th_timer_set(&call->timer, model->config->idle_timeout_ms);
     } else if (is_complete(call)) {
         succeed(call);

@@ -50,6 +50,8 @@ static char *system_prompt(const th_thought *thought) {
         }
     }
     write_groups(&thought->view, &prompt);
+    TH_EACH (const char, notice, &thought->view.catalog->notices)
+        th_buf_printf(&prompt, "\n\n%s", notice);
     return th_buf_take(&prompt);
 }
 

@@ -6,9 +6,13 @@
 #include "base/version.h"
 
 #include <curl/curl.h>
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/queue.h>
+
+enum { BLOCKING_SECONDS = 30, MAX_BLOCKING_SIZE = 1 << 20 };
 
 struct th_fetch {
     th_fetcher *fetcher;
@@ -16,6 +20,7 @@ struct th_fetch {
     CURL *easy;
     struct curl_slist *headers;
     th_buf arrived;
+    size_t body_sent;
     bool finished, cancelled, due;
     CURLcode result;
     char failure[CURL_ERROR_SIZE];
@@ -24,6 +29,7 @@ struct th_fetch {
 
 struct th_fetcher {
     th_loop *loop;
+    const th_route_options *route;
     CURLM *multi;
     th_timer timer;
     TAILQ_HEAD(, th_fetch) fetches;
@@ -52,7 +58,9 @@ static void destroy(th_fetcher *fetcher, th_fetch *fetch) {
 static void deliver(th_fetcher *fetcher, th_fetch *fetch) {
     const th_fetch_options *options = &fetch->options;
     const char *failure = NULL;
-    if (fetch->result != CURLE_OK)
+    if (fetch->result == CURLE_SEND_FAIL_REWIND)
+        failure = "the connection was closed";
+    else if (fetch->result != CURLE_OK)
         failure = *fetch->failure ? fetch->failure : curl_easy_strerror(fetch->result);
     if (fetch->arrived.length && !fetch->cancelled &&
         !options->received(options->data, fetch->arrived.text, fetch->arrived.length)) {
@@ -60,6 +68,12 @@ static void deliver(th_fetcher *fetcher, th_fetch *fetch) {
         failure = "the response was refused";
     }
     th_buf_resize(&fetch->arrived, 0);
+    if (options->connected && !failure && !fetch->cancelled) {
+        curl_socket_t socket = CURL_SOCKET_BAD;
+        curl_easy_getinfo(fetch->easy, CURLINFO_ACTIVESOCKET, &socket);
+        options->connected(options->data, socket);
+        return;
+    }
     if (fetch->finished && !fetch->cancelled && !fetcher->closed)
         options->done(options->data, failure);
     if (fetch->finished || fetch->cancelled)
@@ -123,17 +137,39 @@ static int set_timer(CURLM *multi, long ms, void *data) {
 static size_t on_bytes(const char *bytes, size_t size, size_t count, void *data) {
     th_fetch *fetch = data;
     th_buf_add(&fetch->arrived, bytes, size * count);
-    mark_due(fetch);
+    if (fetch->fetcher)
+        mark_due(fetch);
     return size * count;
+}
+
+static size_t give_body(char *into, size_t size, size_t count, void *data) {
+    th_fetch *fetch = data;
+    size_t left = fetch->options.body_length - fetch->body_sent,
+           length = size * count < left ? size * count : left;
+    memcpy(into, fetch->options.body + fetch->body_sent, length);
+    fetch->body_sent += length;
+    return length;
+}
+
+/* When a connection that it had kept dies without a word, libcurl sends the request again. But the
+ * server may have acted on it, so whether to repeat it is for the caller to decide. */
+static int rewind_body(void *data, curl_off_t offset, int origin) {
+    (void)offset, (void)origin;
+    return ((th_fetch *)data)->body_sent ? CURL_SEEKFUNC_FAIL : CURL_SEEKFUNC_OK;
 }
 
 static void start_libcurl(void) { curl_global_init(CURL_GLOBAL_DEFAULT); }
 
-th_fetcher *th_fetcher_new(th_loop *loop) {
+static void need_libcurl(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libcurl);
+}
+
+th_fetcher *th_fetcher_new(th_loop *loop, const th_route_options *route) {
+    need_libcurl();
     th_fetcher *fetcher = TH_NEW(th_fetcher);
     fetcher->loop = loop;
+    fetcher->route = route;
     fetcher->multi = th_must(curl_multi_init());
     TAILQ_INIT(&fetcher->fetches);
     TAILQ_INIT(&fetcher->due);
@@ -158,9 +194,22 @@ void th_fetcher_free(th_fetcher *fetcher) {
     free(fetcher);
 }
 
-th_fetch *th_fetch_start(th_fetcher *fetcher, const th_fetch_options *options) {
+/* libcurl reads the proxy variables itself, but not those for certificates. */
+static void set_route(CURL *easy, const char *url, const th_route_options *route) {
+    const char *ca_file = (route ? route->ca_file : NULL) ?: getenv("SSL_CERT_FILE") ?: getenv("CURL_CA_BUNDLE");
+    if (ca_file && *ca_file)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
+    if (route && route->proxy) {
+        curl_easy_setopt(easy, CURLOPT_PROXY,
+                         strcasecmp(route->proxy, "none") == 0 ? "" : route->proxy);
+        curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+    } else if (th_url_is_loopback(url)) {
+        curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    }
+}
+
+static th_fetch *prepare(const th_fetch_options *options, const th_route_options *route) {
     th_fetch *fetch = TH_NEW(th_fetch);
-    fetch->fetcher = fetcher;
     fetch->options = *options;
     /* Many servers never answer "Expect: 100-continue", and libcurl would wait a second for it. */
     fetch->headers = th_must(curl_slist_append(NULL, "Expect:"));
@@ -181,15 +230,75 @@ th_fetch *th_fetch_start(th_fetcher *fetcher, const th_fetch_options *options) {
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, fetch->failure);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
-    if (th_url_is_loopback(options->url))
-        curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    set_route(easy, options->url, route);
     if (options->body) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)options->body_length);
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, options->body);
+        curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_body);
+        curl_easy_setopt(easy, CURLOPT_READDATA, fetch);
+        curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, rewind_body);
+        curl_easy_setopt(easy, CURLOPT_SEEKDATA, fetch);
+        curl_easy_setopt(easy, CURLOPT_POST, 1L);
     }
-    TAILQ_INSERT_TAIL(&fetcher->fetches, fetch, link);
-    th_must(curl_multi_add_handle(fetcher->multi, easy) == CURLM_OK ? fetch : NULL);
+    if (options->connected) {
+        curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, 1L);
+        curl_easy_setopt(easy, CURLOPT_HTTPPROXYTUNNEL, 1L);
+        curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    }
     return fetch;
+}
+
+th_fetch *th_fetch_start(th_fetcher *fetcher, const th_fetch_options *options) {
+    th_fetch *fetch = prepare(options, fetcher->route);
+    fetch->fetcher = fetcher;
+    TAILQ_INSERT_TAIL(&fetcher->fetches, fetch, link);
+    th_must(curl_multi_add_handle(fetcher->multi, fetch->easy) == CURLM_OK ? fetch : NULL);
+    return fetch;
+}
+
+static int check_cancelled(void *cancelled, curl_off_t total, curl_off_t received,
+                           curl_off_t to_send, curl_off_t sent) {
+    (void)total, (void)to_send, (void)sent;
+    return *(const atomic_bool *)cancelled || received > MAX_BLOCKING_SIZE;
+}
+
+long th_fetch_now(const th_fetch_options *options, const th_route_options *route,
+                  const atomic_bool *cancelled, th_buf *response, char **error) {
+    need_libcurl();
+    th_fetch *fetch = prepare(options, route);
+    curl_easy_setopt(fetch->easy, CURLOPT_TIMEOUT, (long)BLOCKING_SECONDS);
+    curl_easy_setopt(fetch->easy, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(fetch->easy, CURLOPT_XFERINFOFUNCTION, check_cancelled);
+    curl_easy_setopt(fetch->easy, CURLOPT_XFERINFODATA, cancelled);
+    CURLcode result = curl_easy_perform(fetch->easy);
+    long status = result == CURLE_OK ? th_fetch_status(fetch) : 0;
+    if (!status)
+        th_error_set(error, "%s", *fetch->failure ? fetch->failure : curl_easy_strerror(result));
+    *response = fetch->arrived;
+    curl_easy_cleanup(fetch->easy);
+    curl_slist_free_all(fetch->headers);
+    free(fetch);
+    return status;
+}
+
+bool th_fetch_never_arrived(const th_fetch *fetch) {
+    long request_size = 0;
+    curl_easy_getinfo(fetch->easy, CURLINFO_REQUEST_SIZE, &request_size);
+    return fetch->result != CURLE_OK && !fetch->body_sent && (fetch->options.body || !request_size);
+}
+
+static ssize_t as_system_call(CURLcode code, size_t count) {
+    errno = code == CURLE_AGAIN ? EAGAIN : ECONNRESET;
+    return code == CURLE_OK ? (ssize_t)count : -1;
+}
+
+ssize_t th_fetch_read(th_fetch *fetch, void *bytes, size_t size) {
+    CURLcode code = curl_easy_recv(fetch->easy, bytes, size, &size);
+    return as_system_call(code, size);
+}
+
+ssize_t th_fetch_write(th_fetch *fetch, const void *bytes, size_t size) {
+    CURLcode code = curl_easy_send(fetch->easy, bytes, size, &size);
+    return as_system_call(code, size);
 }
 
 void th_fetch_cancel(th_fetch *fetch) {

@@ -7,8 +7,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,6 +27,14 @@ char *th_path_resolve(const char *folder, const char *path) {
     if (!*path || strcmp(path, ".") == 0)
         return th_sprintf("%s", folder);
     return *path == '/' ? th_sprintf("%s", path) : th_path_join(folder, path);
+}
+
+char *th_path_of_user(const char *variable, const char *usual, const char *name) {
+    const char *given = getenv(variable), *home = getenv("HOME");
+    if (given && *given == '/')
+        return th_sprintf("%s/toolhost/%s", given, name);
+    const struct passwd *user = home ? NULL : getpwuid(getuid());
+    return th_sprintf("%s/%s/toolhost/%s", home ?: user ? user->pw_dir : ".", usual, name);
 }
 
 char *th_path_folder(const char *path) {
@@ -186,6 +196,18 @@ bool th_file_replace(const char *path, const char *bytes, size_t length, char **
     if (file)
         fclose(file);
     free(draft);
+    return ok;
+}
+
+bool th_file_save(const char *path, const char *text, char **error) {
+    char *folder = th_path_folder(path);
+    int lock = th_folder_make(folder) ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    bool ok = (lock >= 0 && flock(lock, LOCK_EX) == 0) ||
+              TH_FAIL(error, "cannot write in %s: %s", folder, strerror(errno));
+    ok = ok && th_file_replace(path, text, strlen(text), error);
+    if (lock >= 0)
+        close(lock);
+    free(folder);
     return ok;
 }
 

@@ -9,6 +9,8 @@
 TH_NEVER_NULL char *th_path_resolve(const char *folder, const char *path);
 TH_NEVER_NULL char *th_path_join(const char *folder, const char *name);
 TH_NEVER_NULL char *th_path_folder(const char *path);
+/* Such as ~/.cache/toolhost/NAME, for "XDG_CACHE_HOME" and ".cache". */
+TH_NEVER_NULL char *th_path_of_user(const char *variable, const char *usual, const char *name);
 /* The last component, inside `path`. */
 TH_NEVER_NULL const char *th_path_name(const char *path);
 bool th_path_exists(const char *path);
@@ -34,6 +36,9 @@ bool th_folder_make(const char *folder);
 /* Replaces a file, which only its owner may read, so that a crash leaves the old or the new one
  * whole. Two writers of one path must not overlap. */
 bool th_file_replace(const char *path, const char *bytes, size_t length, char **error);
+
+/* The same for a file that several processes may write, in a folder that may be missing. */
+bool th_file_save(const char *path, const char *text, char **error);
 
 /* Turns a file's bytes into text with no BOM and "\n" line ends, or fails if it is not UTF-8. */
 bool th_file_decode(const char *path, th_buf *bytes, char **error);

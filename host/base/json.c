@@ -75,6 +75,19 @@ const char *th_json_get_text(const th_json *object, const char *key) {
     return th_json_text(th_json_get(object, key));
 }
 
+bool th_json_has_text(const th_json *array, const char *text) {
+    TH_JSON_EACH (item, th_json_if_array(array))
+        if (text && th_json_text(item) && strcmp(th_json_text(item), text) == 0)
+            return true;
+    return false;
+}
+
+int64_t th_json_get_int(const th_json *object, const char *key) {
+    int64_t number = 0;
+    th_json_to_int64(th_json_get(object, key), &number);
+    return number;
+}
+
 size_t th_json_count(const th_json *container) { return (size_t)cJSON_GetArraySize(container); }
 
 size_t th_json_depth(const th_json *value) {

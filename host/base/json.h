@@ -61,6 +61,11 @@ const char *th_json_get_text(const th_json *object, const char *key);
 size_t th_json_count(const th_json *container);
 /* 0 for a scalar. */
 size_t th_json_depth(const th_json *value);
+/* Whether an array holds this string. */
+bool th_json_has_text(const th_json *array, const char *text);
+/* The member as an integer, or 0. */
+int64_t th_json_get_int(const th_json *object, const char *key);
+
 /* Each returns the value if it is of that type, for TH_JSON_EACH over what others have sent. */
 static inline th_json *th_json_if_object(const th_json *v) {
     return th_json_is_object(v) ? (th_json *)v : NULL;

@@ -47,6 +47,14 @@ int64_t th_now_ms(void) {
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+int64_t th_backoff_ms(int64_t first, int64_t most, unsigned tries) {
+    int64_t wait = first;
+    while (tries-- && wait < most)
+        wait *= 2;
+    wait = wait < most ? wait : most;
+    return wait - arc4random_uniform((uint32_t)(wait / 4 + 1));
+}
+
 th_number_text th_duration_text(int64_t ms) {
     th_number_text out;
     bool whole = ms % 1000 == 0;

@@ -25,6 +25,8 @@ bool th_loop_close(th_loop *loop, int64_t patience_ms);
 
 /* Milliseconds on a clock that never steps back. */
 int64_t th_now_ms(void);
+/* `first` doubled for each earlier try, up to `most`, and up to a quarter less by chance. */
+int64_t th_backoff_ms(int64_t first, int64_t most, unsigned tries);
 /* "250ms" or "30s". */
 th_number_text th_duration_text(int64_t ms);
 

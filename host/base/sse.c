@@ -2,9 +2,12 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void dispatch(th_sse *sse) {
+    if (sse->next_id)
+        th_replace(&sse->last_id, *sse->next_id ? th_strdup(sse->next_id) : NULL);
     if (sse->text.length) {
         th_buf_resize(&sse->text, sse->text.length - 1);
         sse->event(sse->data, sse->type.length ? sse->type.text : "message", sse->text.text,
@@ -32,6 +35,11 @@ static void take_line(th_sse *sse) {
     } else if (name_length == 5 && th_text_starts(line, "event")) {
         th_buf_resize(&sse->type, 0);
         th_buf_add(&sse->type, value, (size_t)(end - value));
+    } else if (name_length == 2 && th_text_starts(line, "id")) {
+        th_replace(&sse->next_id, th_strdup(value));
+    } else if (name_length == 5 && th_text_starts(line, "retry") &&
+               !value[strspn(value, "0123456789")]) {
+        sse->retry_ms = strtoll(value, NULL, 10);
     }
 }
 
@@ -56,6 +64,13 @@ bool th_sse_feed(th_sse *sse, const char *bytes, size_t length) {
 }
 
 void th_sse_free(th_sse *sse) {
+    th_sse_restart(sse);
+    th_replace(&sse->last_id, NULL);
+}
+
+void th_sse_restart(th_sse *sse) {
+    sse->started = sse->after_cr = false;
+    th_replace(&sse->next_id, NULL);
     th_buf_free(&sse->line);
     th_buf_free(&sse->type);
     th_buf_free(&sse->text);

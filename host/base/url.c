@@ -11,7 +11,7 @@
 static char *part_of(const char *url, CURLUPart which) {
     CURLU *parsed = th_must(curl_url());
     char *part = NULL;
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
+    if (curl_url_set(parsed, CURLUPART_URL, url, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK)
         curl_url_get(parsed, which, &part, CURLU_DEFAULT_PORT);
     char *copy = th_strdup(part);
     curl_free(part);
@@ -41,15 +41,63 @@ bool th_url_is_loopback(const char *url) {
     return loopback;
 }
 
-char *th_url_with_query(const char *url, const th_json *parameters) {
+char *th_url_form(const th_json *fields) {
     th_buf out = {0};
-    th_buf_add(&out, url, strcspn(url, "#"));
-    TH_JSON_EACH (parameter, parameters) {
-        char *key = th_must(curl_easy_escape(NULL, th_json_key(parameter), 0));
-        char *value = th_must(curl_easy_escape(NULL, th_json_text(parameter), 0));
-        th_buf_printf(&out, "%c%s=%s", strchr(out.text, '?') ? '&' : '?', key, value);
+    TH_JSON_EACH (field, fields) {
+        char *key = th_must(curl_easy_escape(NULL, th_json_key(field), 0));
+        char *value = th_must(curl_easy_escape(NULL, th_json_text(field), 0));
+        th_buf_printf(&out, "%s%s=%s", out.length ? "&" : "", key, value);
         curl_free(key);
         curl_free(value);
     }
     return th_buf_take(&out);
 }
+
+char *th_url_form_get(const char *form, const char *key) {
+    while (form && !(th_text_starts(form, key) && form[strlen(key)] == '='))
+        form = strchr(form, '&') ? strchr(form, '&') + 1 : NULL;
+    if (!form)
+        return NULL;
+    char *value = th_strndup(form + strlen(key) + 1, strcspn(form + strlen(key) + 1, "&"));
+    for (char *plus = value; (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    char *decoded = th_must(curl_easy_unescape(NULL, value, 0, NULL));
+    th_replace(&value, th_strdup(decoded));
+    curl_free(decoded);
+    return value;
+}
+
+char *th_url_with_query(const char *url, const th_json *parameters) {
+    int length = (int)strcspn(url, "#");
+    char *text = th_url_form(parameters);
+    th_replace(&text, th_sprintf("%.*s%s%s", length, url,
+                                 !*text                             ? ""
+                                 : memchr(url, '?', (size_t)length) ? "&"
+                                                                    : "?",
+                                 text));
+    return text;
+}
+
+char *th_url_resolve(const char *base, const char *reference) {
+    CURLU *parsed = th_must(curl_url());
+    char *whole = NULL;
+    if (curl_url_set(parsed, CURLUPART_URL, base, 0) == CURLUE_OK &&
+        curl_url_set(parsed, CURLUPART_URL, reference, 0) == CURLUE_OK)
+        curl_url_get(parsed, CURLUPART_URL, &whole, 0);
+    char *copy = th_strdup(whole);
+    curl_free(whole);
+    curl_url_cleanup(parsed);
+    return copy;
+}
+
+static const char *path_in(const char *url) {
+    const char *authority = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url;
+    return authority + strcspn(authority, "/?#");
+}
+
+char *th_url_path(const char *url) {
+    size_t length = strcspn(path_in(url), "?#");
+    return th_strndup(path_in(url), length - (length && path_in(url)[length - 1] == '/'));
+}
+
+char *th_url_root(const char *url) { return th_strndup(url, (size_t)(path_in(url) - url)); }

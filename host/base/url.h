@@ -10,4 +10,14 @@ bool th_url_is_loopback(const char *url);
 /* The URL with an object's strings added as query parameters. `url` must have an origin. */
 char *th_url_with_query(const char *url, const th_json *parameters);
 
+/* "a=1&b=2", from an object of strings, and one member's value from such text, or NULL. */
+char *th_url_form(const th_json *fields);
+char *th_url_form_get(const char *form, const char *key);
+/* `reference` as seen from `base`, or NULL if it is malformed. */
+char *th_url_resolve(const char *base, const char *reference);
+/* The path, without a slash at its end; "" if there is none. */
+char *th_url_path(const char *url);
+/* All before the path, as it is written. */
+char *th_url_root(const char *url);
+
 #endif

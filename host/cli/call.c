@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "cli/ask.h"
 #include "cli/cli.h"
 #include "toolkit/arguments.h"
 #include "toolkit/invoke.h"
@@ -117,6 +118,43 @@ static int print_answer(th_cli *cli, answer got) {
     return status;
 }
 
+static answer call_once(th_cli *cli, const char *name, const th_json *arguments,
+                        const th_json *input) {
+    answer got = {0};
+    th_request request = {
+        .caller = {.route = TH_ROUTE_OPERATOR,
+                   .answers = isatty(cli->input) ? TH_ASK_INPUT | TH_ASK_APPROVAL : 0},
+        .name = name,
+        .arguments = th_json_copy(arguments),
+        .input = input,
+        .listener = {
+            .done = on_done, .progress = isatty(STDERR_FILENO) ? on_progress : NULL, .data = &got}};
+    th_invocation *invocation = th_invoke(cli->host->toolkit, &request);
+    while (!got.result && th_cli_step(cli))
+        continue;
+    if (!got.result)
+        th_invocation_cancel(invocation);
+    return got;
+}
+
+/* Its result is NULL after a signal. */
+static answer call_until_answered(th_cli *cli, const char *name, const th_json *arguments) {
+    answer got = call_once(cli, name, arguments, NULL);
+    th_prompt *prompt = NULL;
+    while (got.result && got.outcome == TH_OUTCOME_NEEDS_INPUT) {
+        prompt = prompt ?: th_prompt_new(cli);
+        th_json *input = got.result,
+                *answers = th_ask_person(cli, prompt, th_json_get(input, "pending"));
+        if (answers)
+            th_json_add(input, "answers", answers);
+        got = answers ? call_once(cli, name, arguments, input) : (answer){0};
+        th_json_free(input);
+    }
+    if (prompt)
+        th_prompt_free(prompt);
+    return got;
+}
+
 int th_command_call(th_cli *cli) {
     const char *name = cli->options.operands.items[0];
     if (!th_cli_open(cli))
@@ -132,17 +170,7 @@ int th_command_call(th_cli *cli) {
         free(error);
         return TH_EXIT_USAGE;
     }
-    answer got = {0};
-    th_invocation *invocation = th_invoke(
-        toolkit, &(th_request){.caller = {.route = TH_ROUTE_OPERATOR},
-                               .name = name,
-                               .arguments = arguments,
-                               .listener = {on_done, isatty(STDERR_FILENO) ? on_progress : NULL,
-                                            &got, NULL}});
-    while (!got.result && th_cli_step(cli))
-        continue;
-    if (got.result)
-        return print_answer(cli, got);
-    th_invocation_cancel(invocation);
-    return TH_EXIT_FAILED;
+    answer got = call_until_answered(cli, name, arguments);
+    th_json_free(arguments);
+    return got.result ? print_answer(cli, got) : TH_EXIT_FAILED;
 }

@@ -1,7 +1,7 @@
 #include "agent/turn.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "cli/prompt.h"
+#include "cli/ask.h"
 #include "cli/transcript.h"
 
 #include <signal.h>
@@ -46,30 +46,42 @@ static void remark_on(const th_json *answer) {
         th_cli_complain(0, "[The model said nothing.]");
 }
 
-static int take_turn(chat *c, const char *message) {
+/* Returns its answer, or NULL after a fault or a signal. Takes over `answers`. */
+static th_json *run_turn(chat *c, const char *message, th_json *answers) {
     th_cli *cli = c->cli;
-    if (!th_utf8_is_valid(message))
-        return th_cli_complain(TH_EXIT_USAGE, "the message is not UTF-8 text");
-    c->turn = th_turn_start(cli->host->agent,
-                            &(th_turn_request){.user = cli->options.values[TH_OPTION_USER],
-                                               .session_id = c->session_id,
-                                               .message = message,
-                                               .event = on_event,
-                                               .done = on_done,
-                                               .data = c});
+    c->answer = NULL;
+    c->turn = th_turn_start(
+        cli->host->agent,
+        &(th_turn_request){.user = cli->options.values[TH_OPTION_USER],
+                           .session_id = c->session_id,
+                           .message = message,
+                           .answers = answers,
+                           .can_answer = isatty(cli->input) ? TH_ASK_INPUT | TH_ASK_APPROVAL : 0,
+                           .event = on_event,
+                           .done = on_done,
+                           .data = c});
     while (c->turn && th_cli_step(cli))
         continue;
-    if (c->turn) {
+    if (c->turn)
         th_turn_cancel(c->turn);
-        th_transcript_end_line(&c->transcript);
-        return th_cli_complain(TH_EXIT_FAILED, "[Stopped.]");
-    }
-    if (!c->answer)
-        return TH_EXIT_FAILED;
-    remark_on(c->answer);
+    th_transcript_end_line(&c->transcript);
+    th_json_free(answers);
+    return c->answer;
+}
 
-    th_json_free(c->answer);
-    c->answer = NULL;
+static int take_turn(chat *c, const char *message) {
+    if (!th_utf8_is_valid(message))
+        return th_cli_complain(TH_EXIT_USAGE, "the message is not UTF-8 text");
+    th_json *answer = run_turn(c, message, NULL);
+    while (th_json_first(th_json_get(answer, "pending"))) {
+        th_json *answers = th_ask_person(c->cli, c->prompt, th_json_get(answer, "pending"));
+        th_json_free(answer);
+        answer = answers ? run_turn(c, NULL, answers) : NULL;
+    }
+    if (!answer)
+        return c->cli->signal ? th_cli_complain(TH_EXIT_FAILED, "[Stopped.]") : TH_EXIT_FAILED;
+    remark_on(answer);
+    th_json_free(answer);
     return TH_EXIT_DONE;
 }
 

@@ -41,7 +41,8 @@ static void add_source(report *r, const th_host *host, const th_source *source) 
     } else if (source->kind < TH_SOURCE_AGENT ||
                (source->kind == TH_SOURCE_AGENT && source->tools->tools.count)) {
         size_t count = source->tools->tools.count;
-        line = th_sprintf("%s: %zu tool%s, from %s", id, count, plural(count), source->origin);
+        line = th_sprintf("%s: %zu tool%s, from %s%s%s", id, count, plural(count), source->origin,
+                          source->revision ? ", revision " : "", source->revision ?: "");
     }
     if (line)
         add_line(r, "ok", line);
@@ -64,6 +65,7 @@ int th_command_check(th_cli *cli) {
         th_log_set_level(TH_LEVEL_ERROR);
     if (!th_cli_open(cli))
         return TH_EXIT_USAGE;
+    cli->host->client.is_eager = cli->host->client.is_gateway = true;
     if (!th_cli_settle(cli))
         return TH_EXIT_FAILED;
     const th_host *host = cli->host;

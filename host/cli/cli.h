@@ -46,9 +46,13 @@ int th_command_check(th_cli *cli);
 int th_command_mcp(th_cli *cli);
 int th_command_serve(th_cli *cli);
 int th_command_chat(th_cli *cli);
+int th_command_login(th_cli *cli);
 int th_command_new(th_cli *cli);
 int th_command_build(th_cli *cli);
 int th_command_inspect(th_cli *cli);
+
+/* Shows the URL, and opens it in $BROWSER or the desktop's. */
+th_visit th_cli_visit;
 
 /* Tries a plugin in a child process, and returns its manifest; or NULL, having said why. */
 th_json *th_cli_probe(const th_cli *cli, const char *path, const char *shown_as);

@@ -67,9 +67,9 @@ static void add_section(table *t, const char *title, const char *description,
 }
 
 static void add_group(table *t, const th_group *group) {
-    char *title =
-        th_sprintf("Group %s, %s%s", group->name, group->active ? "equipped" : "not equipped",
-                   group->scope == TH_SCOPE_EXTERNAL ? ", external" : "");
+    char *title = th_sprintf("Group %s, %s%s", group->name,
+                             th_session_has(NULL, group) ? "equipped" : "not equipped",
+                             group->scope == TH_SCOPE_EXTERNAL ? ", external" : "");
     add_section(t, title, group->description, &group->members);
     free(title);
 }
@@ -77,7 +77,7 @@ static void add_group(table *t, const th_group *group) {
 static void add_unequipped_groups(table *t) {
     const char *heading = "\nGroups not equipped (list --all shows their tools)\n";
     TH_EACH (const th_group, group, &t->view.catalog->groups) {
-        if (group->active || !group->members.count)
+        if (th_session_has(NULL, group) || !group->members.count)
             continue;
         char *cost = cost_of(t, &group->members);
         char *summary = th_sprintf("%s%s", group->scope == TH_SCOPE_EXTERNAL ? "(external) " : "",
@@ -110,7 +110,7 @@ static void write_table(table *t, const th_library *library, bool all) {
     if (ungrouped.count)
         add_section(t, "Always equipped", NULL, &ungrouped);
     TH_EACH (const th_group, group, &t->view.catalog->groups)
-        if (group->members.count && (all || group->active))
+        if (group->members.count && (all || th_session_has(NULL, group)))
             add_group(t, group);
     if (!all)
         add_unequipped_groups(t);

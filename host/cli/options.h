@@ -15,6 +15,7 @@ typedef enum {
     TH_OPTION_LISTEN,
     TH_OPTION_SESSION,
     TH_OPTION_USER,
+    TH_OPTION_FORGET,
     TH_OPTION_COUNT
 } th_option;
 

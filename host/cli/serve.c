@@ -46,6 +46,7 @@ int th_command_serve(th_cli *cli) {
         free(error);
         return TH_EXIT_USAGE;
     }
+    cli->host->client.is_gateway = true;
     th_host_go_live(cli->host);
     fprintf(cli->output, "Listening on %s\n", th_http_server_url(server));
     fflush(cli->output);

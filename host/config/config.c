@@ -21,6 +21,9 @@ const th_choice th_transport_choices[] = {{"auto", TH_TRANSPORT_AUTO},
                                           {"streamable-http", TH_TRANSPORT_HTTP},
                                           {"streamable_http", TH_TRANSPORT_HTTP},
                                           {"streamablehttp", TH_TRANSPORT_HTTP},
+                                          {"sse", TH_TRANSPORT_SSE},
+                                          {"ws", TH_TRANSPORT_WS},
+                                          {"websocket", TH_TRANSPORT_WS},
                                           {NULL, 0}};
 
 void *th_config_find(const th_list *sources, const char *name) {
@@ -56,15 +59,19 @@ void th_config_fail_unset(th_source_config *source, const char *variable, const 
 
 static void complete_server(th_config *config, th_server_config *server) {
     bool has_command = server->command.count > 0, has_url = server->url != NULL;
-    if (server->transport == TH_TRANSPORT_AUTO && has_command != has_url)
-        server->transport = has_command ? TH_TRANSPORT_STDIO : TH_TRANSPORT_HTTP;
-
+    if (server->transport == TH_TRANSPORT_AUTO && has_command && !has_url)
+        server->transport = TH_TRANSPORT_STDIO;
+    if (server->transport != TH_TRANSPORT_STDIO && has_url &&
+        strncasecmp(server->url, "ws", 2) == 0) {
+        server->transport = TH_TRANSPORT_WS;
+        th_replace(&server->url, th_sprintf("http%s", server->url + 2));
+    }
     const char *fault = NULL;
-    if (server->transport == TH_TRANSPORT_AUTO)
+    if (server->transport == TH_TRANSPORT_AUTO && has_command == has_url)
         fault = has_url ? "has both a command and a url" : "has neither a command nor a url";
     else if (server->transport == TH_TRANSPORT_STDIO && !has_command)
         fault = "has no command";
-    else if (server->transport == TH_TRANSPORT_HTTP && !has_url)
+    else if (server->transport != TH_TRANSPORT_STDIO && !has_url)
         fault = "has no url";
     if (fault && !has_command && !has_url && server->source.enabled == TH_OFF)
         th_problems_add(&config->problems, true, "%s: there is no server \"%s\" to turn off",
@@ -84,6 +91,8 @@ static bool complete_host(th_config *config, char **error) {
     config->plugin_folder_is_default = !config->plugin_folders.count;
     if (config->plugin_folder_is_default)
         th_list_add(&config->plugin_folders, th_path_join(config->workspace, "plugins"));
+    if (config->auto_group == TH_ON)
+        config->toolkit.on_clash = TH_CLASH_PREFIX;
     if (!config->sessions.path)
         config->sessions.path = th_path_join(config->workspace, "sessions");
     return true;
@@ -100,7 +109,8 @@ static bool load(th_config *config, char **error) {
 
     char *tools_json = th_path_join(config->workspace, "tools.json");
     bool ok = !th_path_exists(tools_json) || th_config_read_tools_json(config, tools_json, error);
-    free(tools_json);
+    th_list_add(&config->files, th_path_join(config->folder, th_path_name(config->path)));
+    th_list_add(&config->files, tools_json);
     TH_EACH (th_server_config, server, &config->servers)
         complete_server(config, server);
     TH_EACH (th_repository_config, repository, &config->repositories)
@@ -131,8 +141,7 @@ static void free_sources(th_list *sources, const char *section) {
 }
 
 void th_config_free(th_config *config) {
-    TH_EACH (th_server_config, server, &config->servers)
-        th_json_free(server->query);
+    th_list_free_all(&config->files);
     free_sources(&config->plugins, "plugin");
     free_sources(&config->functions, "ffi");
     free_sources(&config->servers, "mcp");

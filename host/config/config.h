@@ -3,6 +3,7 @@
 #ifndef TH_CONFIG_CONFIG_H
 #define TH_CONFIG_CONFIG_H
 
+#include "base/fetch.h"
 #include "base/json.h"
 #include "config/values.h"
 #include "toolkit/options.h"
@@ -34,17 +35,35 @@ typedef struct {
     th_switch read_only;
 } th_ffi_config;
 
-typedef enum { TH_TRANSPORT_AUTO, TH_TRANSPORT_STDIO, TH_TRANSPORT_HTTP } th_transport_kind;
+typedef enum {
+    TH_TRANSPORT_AUTO,
+    TH_TRANSPORT_STDIO,
+    TH_TRANSPORT_HTTP,
+    TH_TRANSPORT_SSE,
+    TH_TRANSPORT_WS
+} th_transport_kind;
 
 extern const th_choice th_transport_choices[];
 
+typedef enum { TH_GRANT_LOGIN, TH_GRANT_CLIENT } th_grant;
+
+typedef struct {
+    th_grant grant;
+    char *client_id, *client_secret, *client_metadata_url, *issuer, *scope;
+    int64_t redirect_port;
+} th_oauth_config;
+
 typedef struct {
     th_source_config source;
-    th_transport_kind transport;
+    th_transport_kind transport; /* TH_TRANSPORT_AUTO only with an http or https URL */
     th_list command;
     char *folder; /* where the command runs */
     char *url;
     th_json *environment, *headers, *query; /* objects of strings */
+    th_route_options route;
+    th_oauth_config oauth;
+    char *revision, *description;
+    th_switch lazy, per_user;
 } th_server_config;
 
 typedef enum { TH_REPOSITORY_DIR } th_repository_kind;
@@ -92,9 +111,10 @@ typedef struct {
     char *path;   /* of the INI file, as it was given */
     char *folder; /* that holds it */
     char *workspace;
+    th_list files; /* that it was read from, or would have been */
     th_list plugin_folders;
     bool plugin_folder_is_default; /* so it need not exist */
-    th_switch isolate;
+    th_switch isolate, auto_group;
     int64_t memory_limit;
     th_toolkit_options toolkit;
     th_list plugins;      /* th_plugin_config */
@@ -116,6 +136,10 @@ void th_config_free(th_config *config);
 /* Finds one of `plugins`, `servers` or `repositories` by name, in any letter case, or returns NULL.
  */
 void *th_config_find(const th_list *sources, const char *name);
+
+/* A number that differs if a section's own keys do. Those that every source has, such as `group`,
+ * do not count, since they can change without a restart. */
+uint64_t th_config_stamp(const char *section, const void *target);
 
 /* ---- For the readers of the two files ---- */
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { MAX_NESTING = 8 };
@@ -44,14 +45,22 @@ static bool expand_variable(expansion *e, const char *name, const char *end) {
         return TH_FAIL(e->error, "\"${\" is not followed by a variable's name" TH_HINT
                                  "write $${ for a literal ${");
     char *variable = th_strndup(name, length);
-    const char *value = getenv(variable), *rest = name + length;
+    const char *rest = name + length;
+    /* VS Code's ${input:api-key} asks a person. Here it is the variable API_KEY. */
+    if (strcmp(variable, "input") == 0 && *rest == ':') {
+        th_replace(&variable, th_strndup(rest + 1, (size_t)(end - rest - 1)));
+        for (char *at = variable; *at; at++)
+            *at = (char)(isalnum((unsigned char)*at) ? toupper((unsigned char)*at) : '_');
+        rest = end;
+    }
+    const char *value = getenv(variable);
     bool ok = true, dash = th_text_starts(rest, ":-");
     if (value && (*value || !dash))
         th_buf_puts(&e->out, value);
-    else if (*rest == ':' && strcmp(variable, "input") != 0)
+    else if (*rest == ':')
         ok = expand_range(e, rest + 1 + dash, end);
-    else if (!*e->unset) /* VS Code's ${input:id} asks a person; "id" is no default */
-        *e->unset = th_strndup(name, (size_t)(end - name));
+    else if (!*e->unset)
+        *e->unset = th_strdup(variable);
     free(variable);
     return ok;
 }

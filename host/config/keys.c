@@ -1,4 +1,5 @@
 #include "config/keys.h"
+#include "base/map.h"
 
 #include <string.h>
 #include <strings.h>
@@ -14,11 +15,15 @@ static const th_choice repository_types[] = {{"dir", TH_REPOSITORY_DIR}, {NULL, 
 
 static const th_choice store_types[] = {{"files", TH_STORE_FILES}, {NULL, 0}};
 
+static const th_choice grants[] = {
+    {"authorization_code", TH_GRANT_LOGIN}, {"client_credentials", TH_GRANT_CLIENT}, {NULL, 0}};
+
 static const th_key host_keys[] = {
     {"workspace", TH_VALUE_PATH, offsetof(th_config, workspace), NULL},
     {"plugins", TH_VALUE_PATHS, offsetof(th_config, plugin_folders), NULL},
     {"isolate", TH_VALUE_SWITCH, offsetof(th_config, isolate), NULL},
     {"memory_limit", TH_VALUE_BYTES, offsetof(th_config, memory_limit), NULL},
+    {"auto_group", TH_VALUE_SWITCH, offsetof(th_config, auto_group), NULL},
     {"on_clash", TH_VALUE_CHOICE, offsetof(th_config, toolkit.on_clash), clash_rules},
     {"startup_wait", TH_VALUE_DURATION, offsetof(th_config, toolkit.startup_wait_ms), NULL},
     {0}};
@@ -31,6 +36,8 @@ static const th_key source_keys[] = {
     {"disabled_tools", TH_VALUE_GLOBS, offsetof(th_source_config, options.disabled_tools), NULL},
     {"preset.", TH_VALUE_PRESET, offsetof(th_source_config, options.presets), NULL},
     {"timeout", TH_VALUE_DURATION, offsetof(th_source_config, options.timeout_ms), NULL},
+    {"max_timeout", TH_VALUE_DURATION, offsetof(th_source_config, options.max_timeout_ms), NULL},
+    {"fallback", TH_VALUE_TEXT, offsetof(th_source_config, options.fallback), NULL},
     {"init_timeout", TH_VALUE_DURATION, offsetof(th_source_config, init_timeout_ms), NULL},
     {0}};
 
@@ -57,6 +64,21 @@ static const th_key server_keys[] = {
     {"env.", TH_VALUE_SPARSE_MAP, offsetof(th_server_config, environment), NULL},
     {"url", TH_VALUE_TEXT, offsetof(th_server_config, url), NULL},
     {"header.", TH_VALUE_SPARSE_MAP, offsetof(th_server_config, headers), NULL},
+    {"query.", TH_VALUE_SPARSE_MAP, offsetof(th_server_config, query), NULL},
+    {"proxy", TH_VALUE_TEXT, offsetof(th_server_config, route.proxy), NULL},
+    {"ca_file", TH_VALUE_PATH, offsetof(th_server_config, route.ca_file), NULL},
+    {"revision", TH_VALUE_TEXT, offsetof(th_server_config, revision), NULL},
+    {"description", TH_VALUE_TEXT, offsetof(th_server_config, description), NULL},
+    {"lazy", TH_VALUE_SWITCH, offsetof(th_server_config, lazy), NULL},
+    {"per_user", TH_VALUE_SWITCH, offsetof(th_server_config, per_user), NULL},
+    {"oauth.grant", TH_VALUE_CHOICE, offsetof(th_server_config, oauth.grant), grants},
+    {"oauth.client_id", TH_VALUE_TEXT, offsetof(th_server_config, oauth.client_id), NULL},
+    {"oauth.client_secret", TH_VALUE_TEXT, offsetof(th_server_config, oauth.client_secret), NULL},
+    {"oauth.client_metadata_url", TH_VALUE_TEXT,
+     offsetof(th_server_config, oauth.client_metadata_url), NULL},
+    {"oauth.issuer", TH_VALUE_TEXT, offsetof(th_server_config, oauth.issuer), NULL},
+    {"oauth.scope", TH_VALUE_TEXT, offsetof(th_server_config, oauth.scope), NULL},
+    {"oauth.redirect_port", TH_VALUE_SIZE, offsetof(th_server_config, oauth.redirect_port), NULL},
     {0}};
 
 static const th_key group_keys[] = {
@@ -201,4 +223,47 @@ void th_section_clear(const char *name, void *target) {
     for (size_t i = 0; section && i < TH_LENGTH(section->keys); i++)
         for (const th_key *key = section->keys[i]; key && key->name; key++)
             clear_field(key->kind, (char *)target + key->offset);
+}
+
+static void describe_field(th_buf *out, th_value_kind kind, const void *field) {
+    switch (kind) {
+    case TH_VALUE_TEXT:
+    case TH_VALUE_PATH:
+        th_buf_puts(out, *(char *const *)field ?: "");
+        break;
+    case TH_VALUE_OBJECT:
+    case TH_VALUE_MAP:
+    case TH_VALUE_SPARSE_MAP:
+        if (*(th_json *const *)field)
+            th_json_write(out, *(th_json *const *)field);
+        break;
+    case TH_VALUE_GLOBS:
+    case TH_VALUE_PATHS:
+    case TH_VALUE_WORDS:
+        TH_EACH (const char, item, (const th_list *)field)
+            th_buf_printf(out, "%s\t", item);
+        break;
+    case TH_VALUE_SWITCH:
+    case TH_VALUE_CHOICE:
+        th_buf_printf(out, "%d", *(const int *)field);
+        break;
+    default:
+        th_buf_puts(out, th_number_from_int64(*(const int64_t *)field).text);
+    }
+    th_buf_putc(out, '\n');
+}
+
+uint64_t th_config_stamp(const char *name, const void *target) {
+    const th_section *section = th_section_named(name);
+    th_buf text = {0};
+    if (section->is_source)
+        th_buf_printf(&text, "%d %d\n", ((const th_source_config *)target)->enabled == TH_OFF,
+                      ((const th_source_config *)target)->failure != NULL);
+    for (size_t i = 0; i < TH_LENGTH(section->keys); i++)
+        for (const th_key *key = section->keys[i];
+             key && key->name && section->keys[i] != source_keys; key++)
+            describe_field(&text, key->kind, (const char *)target + key->offset);
+    uint64_t stamp = th_hash(th_buf_text(&text));
+    th_buf_free(&text);
+    return stamp;
 }

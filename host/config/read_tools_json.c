@@ -25,12 +25,34 @@ typedef struct {
     size_t offset;
 } key;
 
+/* VS Code and Cursor have a few variables of their own. */
+static char *expand(reader *r, const char *text, char **error) {
+    const char *folder = r->config->workspace;
+    const char *const own[][2] = {{"${workspaceFolder}", folder},
+                                  {"${workspaceFolderBasename}", th_path_name(folder)},
+                                  {"${userHome}", "${HOME}"},
+                                  {"${pathSeparator}", "/"},
+                                  {"${/}", "/"}};
+    th_buf plain = {0};
+    while (*text) {
+        size_t i = 0;
+        while (i < TH_LENGTH(own) && !th_text_starts(text, own[i][0]))
+            i++;
+        th_buf_add(&plain, i < TH_LENGTH(own) ? own[i][1] : text,
+                   i < TH_LENGTH(own) ? strlen(own[i][1]) : 1);
+        text += i < TH_LENGTH(own) ? strlen(own[i][0]) : 1;
+    }
+    char *expanded = th_expand(th_buf_text(&plain), &r->unset, error);
+    th_buf_free(&plain);
+    return expanded;
+}
+
 /* People write `"PORT": 8080`, so any scalar is taken as text. Returns NULL on failure. */
 static char *text_of(reader *r, const th_json *value, char **error) {
     if (th_json_text(value) && !th_utf8_is_valid(th_json_text(value)))
         th_error_set(error, "it holds \\u0000 or half a surrogate pair");
     else if (th_json_text(value))
-        return th_expand(th_json_text(value), &r->unset, error);
+        return expand(r, th_json_text(value), error);
     else if (th_json_token(value) || th_json_is_bool(value))
         return th_json_print(value);
     else
@@ -139,6 +161,63 @@ static bool read_disabled(reader *r, const th_json *value, void *field, char **e
     return read_switch(r, value, false, field, error);
 }
 
+static void add_variable(th_json *variables, const char *line) {
+    line += th_text_starts(line, "export ") ? strlen("export ") : 0;
+    const char *equals = strchr(line, '=');
+    if (!equals || *line == '#')
+        return;
+    char *name = th_text_trim(line, (size_t)(equals - line)),
+         *value = th_text_trim(equals + 1, strlen(equals + 1));
+    if (!strchr("\"'", *value) && strstr(value, " #"))
+        th_replace(&value, th_text_trim(value, (size_t)(strstr(value, " #") - value)));
+    th_replace(&value, th_unquote(value));
+    if (!th_json_get(variables, name))
+        th_json_add_text(variables, name, value);
+    free(name);
+    free(value);
+}
+
+static bool read_env_file(reader *r, const th_json *value, void *field, char **error) {
+    th_json **variables = field;
+    char *path = NULL, *text = read_path(r, value, &path, error) && path
+                                   ? th_file_read_text(path, TH_MAX_CONFIG_SIZE, error)
+                                   : NULL;
+    *variables = *variables ?: th_json_object();
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        add_variable(*variables, line + strspn(line, " \t"));
+    if (path)
+        th_list_add(&r->config->files, path);
+    free(text);
+    return !*error;
+}
+
+static bool read_scopes(reader *r, const th_json *value, void *field, char **error) {
+    th_list scopes = {0};
+    bool ok = th_json_is_array(value) ? read_texts(r, value, &scopes, error)
+                                      : read_text(r, value, field, error);
+    TH_EACH (const char, scope, &scopes)
+        th_replace(field,
+                   th_sprintf("%s%s%s", *(char **)field ?: "", *(char **)field ? " " : "", scope));
+    th_list_free_all(&scopes);
+    return ok;
+}
+
+static bool read_object(reader *r, const th_json *object, const key *keys, void *target,
+                        const char *owner, char **error);
+
+static bool read_oauth(reader *r, const th_json *value, void *oauth, char **error) {
+    static const key keys[] = {
+        {"client_id", read_text, offsetof(th_oauth_config, client_id)},
+        {"clientId", read_text, offsetof(th_oauth_config, client_id)},
+        {"client_secret", read_text, offsetof(th_oauth_config, client_secret)},
+        {"clientSecret", read_text, offsetof(th_oauth_config, client_secret)},
+        {"scopes", read_scopes, offsetof(th_oauth_config, scope)},
+        {"scope", read_scopes, offsetof(th_oauth_config, scope)},
+        {0}};
+    return !th_json_is_object(value) ||
+           read_object(r, value, keys, oauth, "a server's OAuth settings", error);
+}
+
 #define SERVER(member) offsetof(th_server_config, member)
 
 /* They are read in this order, so "args" follows "command". */
@@ -151,7 +230,14 @@ static const key server_keys[] = {
     {"args", read_arguments, SERVER(command)},
     {"cwd", read_path, SERVER(folder)},
     {"env", read_map, SERVER(environment)},
+    {"envFile", read_env_file, SERVER(environment)},
     {"url", read_text, SERVER(url)},
+    {"serverUrl", read_text, SERVER(url)},
+    {"httpUrl", read_text, SERVER(url)},
+    {"auth", read_oauth, SERVER(oauth)},
+    {"oauth", read_oauth, SERVER(oauth)},
+    {"lazy", read_enabled, SERVER(lazy)},
+    {"fallback", read_text, SERVER(source.options.fallback)},
     {"headers", read_map, SERVER(headers)},
     {"queryParams", read_map, SERVER(query)},
     {"enableTools", read_enabled_tools, SERVER(source.options.enabled_tools)},
@@ -166,7 +252,10 @@ static const key server_keys[] = {
     {"timeout", read_duration, SERVER(source.options.timeout_ms)},
     {"initializationTimeout", read_duration, SERVER(source.init_timeout_ms)},
     {"name", NULL, 0},
-    {"description", NULL, 0},
+    {"description", read_text, SERVER(description)},
+    {"dev", NULL, 0},
+    {"gallery", NULL, 0},
+    {"version", NULL, 0},
     {"alwaysAllow", NULL, 0},
     {"autoApprove", NULL, 0},
     {0}};
@@ -264,6 +353,9 @@ static const key file_keys[] = {{"mcpServers", read_servers, offsetof(th_config,
                                 {"allow", read_rules, offsetof(th_config, toolkit.allow)},
                                 {"deny", read_rules, offsetof(th_config, toolkit.deny)},
                                 {"toolFilter", read_filter, offsetof(th_config, toolkit)},
+                                {"inputs", NULL, 0},
+                                {"globalShortcut", NULL, 0},
+                                {"preferences", NULL, 0},
                                 {0}};
 
 bool th_config_read_tools_json(th_config *config, const char *path, char **error) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A shorter value is more likely a word such as "true", which messages need. */
-enum { LEAST_LENGTH = 6 };
+enum { LEAST_LENGTH = 6, LEAST_LENGTH_IN_PATH = 20 };
 
 static void add(th_list *secrets, const char *text, size_t length) {
     if (length >= LEAST_LENGTH)
@@ -27,6 +27,10 @@ static void add_from_url(th_list *secrets, const char *text) {
     size_t user = strcspn(host, ":@/"), login = strcspn(host, "@/");
     if (host[login] == '@' && user < login)
         add(secrets, host + user + 1, login - user - 1);
+    /* Some services put the key in the path, where only its length gives it away. */
+    for (const char *at = host + strcspn(host, "/?"); *at == '/'; at += strcspn(at, "/?"))
+        if (strcspn(++at, "/?") >= LEAST_LENGTH_IN_PATH)
+            add(secrets, at, strcspn(at, "/?"));
     for (const char *at = strchrnul(host, '?'); (at = strchr(at, '='));) {
         size_t length = strcspn(++at, "&#");
         add(secrets, at, length);
@@ -72,6 +76,8 @@ void th_secrets_collect(const th_server_config *config, th_list *secrets) {
         add_from_url(secrets, th_json_text(variable));
     }
     add_from_command(secrets, &config->command);
+    add(secrets, config->oauth.client_secret, strlen(config->oauth.client_secret ?: ""));
+    add_from_url(secrets, config->route.proxy ?: "");
     add_from_url(secrets, config->url ?: "");
 }
 

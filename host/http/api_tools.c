@@ -46,6 +46,14 @@ static void list_skills(th_host *host, th_exchange *x) {
 
 void th_api_tools(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_tools); }
 
+void th_api_sources(th_host *host, th_exchange *x) {
+    th_json *answer = th_json_object(), *sources = th_json_add(answer, "sources", th_json_array());
+    TH_EACH (const th_source, source, &host->toolkit->sources)
+        if (source->kind <= TH_SOURCE_MCP || source->failure || source->problems.count)
+            th_json_push(sources, th_source_to_json(source));
+    th_exchange_reply(x, HTTP_OK, answer);
+}
+
 void th_api_groups(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_groups); }
 
 void th_api_skills(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_skills); }

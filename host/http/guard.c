@@ -1,10 +1,9 @@
 #include "http/guard.h"
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "base/url.h"
 
-#include <openssl/crypto.h>
-#include <openssl/sha.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -59,19 +58,11 @@ bool th_guard_site(const th_serve_config *config, th_exchange *x) {
     return false;
 }
 
-/* By their digests, so that the time taken tells nothing, not even the length. */
-static bool same_secret(const char *a, const char *b) {
-    unsigned char first[SHA256_DIGEST_LENGTH], second[SHA256_DIGEST_LENGTH];
-    SHA256((const unsigned char *)a, strlen(a), first);
-    SHA256((const unsigned char *)b, strlen(b), second);
-    return CRYPTO_memcmp(first, second, sizeof first) == 0;
-}
-
 bool th_guard_token(const th_serve_config *config, th_exchange *x) {
     const char *given = th_exchange_header(x, "Authorization") ?: "";
     bool is_bearer = strncasecmp(given, "Bearer ", strlen("Bearer ")) == 0;
     if (!config->auth_token ||
-        (is_bearer && same_secret(given + strlen("Bearer "), config->auth_token)))
+        (is_bearer && th_same_secret(given + strlen("Bearer "), config->auth_token)))
         return true;
     th_exchange_add_header(x, "WWW-Authenticate", "Bearer");
     th_exchange_fail(x, UNAUTHORIZED, "unauthorized",

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "http/api.h"
 #include "http/guard.h"
 #include "http/listen.h"
@@ -34,6 +35,7 @@ static const struct {
 } routes[] = {{"POST", "/api/chat", th_api_chat},
               {"GET", "/api/tools", th_api_tools},
               {"POST", "/api/tools/*", th_api_call},
+              {"GET", "/api/sources", th_api_sources},
               {"GET", "/api/groups", th_api_groups},
               {"GET", "/api/skills", th_api_skills},
               {"GET", "/api/sessions/*", th_api_session},
@@ -100,6 +102,9 @@ static void on_request(struct evhttp_request *request, void *data) {
         th_exchange_fail(x, HTTP_SERVUNAVAIL, "draining", "the server is shutting down");
     } else if (th_text_is(path, "/healthz")) { /* probes come with any Host, and no token */
         health(server->host, x);
+    } else if (!config->auth_token && !th_url_is_loopback(server->url)) {
+        th_exchange_fail(x, HTTP_SERVUNAVAIL, "no_token",
+                         "auth_token has been removed from the config");
     } else if (th_guard_site(config, x) && th_guard_token(config, x)) {
         route(server->host, x, path);
     }

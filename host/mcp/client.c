@@ -1,171 +1,173 @@
 #include "mcp/client.h"
 
 #include "base/error.h"
-#include "base/number.h"
+#include "base/text.h"
 #include "base/url.h"
-#include "mcp/connection.h"
-#include "toolkit/invoke.h"
+#include "mcp/cache.h"
+#include "mcp/headers.h"
+#include "mcp/link.h"
 
-typedef struct remote_call remote_call;
+#include <stdlib.h>
 
-typedef struct {
-    th_connection connection;
-    th_source *source;
-    TAILQ_HEAD(, remote_call) waiting; /* for the connection to be ready */
-} client;
-
-struct remote_call {
-    th_rpc_pending pending;
-    client *client;
-    th_invocation *invocation;
-    bool resent;
-    TAILQ_ENTRY(remote_call) link;
+enum {
+    GROUP_DESCRIPTION_COLUMNS = 200,
+    NAMES_IN_DESCRIPTION = 12,
+    MAX_USERS = 256,
+    USER_IDLE_MS = 30 * 60000
 };
 
-static client *client_of(th_connection *connection) {
-    return TH_OWNER(connection, client, connection);
+typedef struct {
+    char *name;
+    th_link *link;
+} user_link;
+
+typedef struct {
+    th_source *source;
+    const th_server_config *config;
+    th_client_options options;
+    bool auto_group;
+    th_link *link; /* NULL until it is connected */
+    th_list users; /* user_link */
+    th_timer sweep;
+} client;
+
+static th_link *new_link(client *self, const th_link_events *events) {
+    return th_link_new(
+        &(th_transport_setup){self->source->toolkit->loop, self->config, self->options.home, NULL},
+        self->options.visit, events);
 }
 
-static void send_call(remote_call *call) {
-    th_invocation *invocation = call->invocation;
-    th_rpc *rpc = &call->client->connection.rpc;
-    th_json *params = th_json_object();
-    th_json_add_text(params, "name", invocation->entry->tool->name);
-    th_json_lend(params, "arguments", invocation->arguments);
-    if (invocation->meta || invocation->listener.progress) {
-        th_json *meta = th_json_add(params, "_meta", th_revision_forward_meta(invocation->meta));
-        if (invocation->listener.progress)
-            th_json_add(meta, "progressToken", th_json_int(th_rpc_next_id(rpc)));
-    }
-    invocation->waiting_for = NULL;
-    th_rpc_call(rpc, &call->pending, "tools/call", params);
+static void free_user(user_link *user) {
+    th_link_free(user->link);
+    free(user->name);
+    free(user);
 }
 
-static void dispatch(remote_call *call) {
-    th_connection *connection = &call->client->connection;
-    if (connection->state == TH_CONNECTION_READY) {
-        send_call(call);
-        return;
+static void sweep(void *data) {
+    client *self = data;
+    for (size_t i = self->users.count; i-- > 0;) {
+        user_link *user = self->users.items[i];
+        if (TAILQ_EMPTY(&user->link->calls) && th_now_ms() - user->link->used_ms > USER_IDLE_MS) {
+            th_list_remove(&self->users, user);
+            free_user(user);
+        }
     }
-    call->invocation->waiting_for = "its server to start";
-    TAILQ_INSERT_TAIL(&call->client->waiting, call, link);
-    if (connection->state == TH_CONNECTION_DOWN)
-        th_connection_open(connection);
+    if (self->users.count)
+        th_timer_set(&self->sweep, USER_IDLE_MS / 4);
 }
 
-static void on_reply(th_rpc_pending *pending, th_rpc_reply *reply) {
-    remote_call *call = TH_OWNER(pending, remote_call, pending);
-    if (reply->never_ran && !call->resent) {
-        call->resent = true;
-        dispatch(call);
-        return;
-    }
-    th_invocation *invocation = call->invocation;
-    const th_connection *connection = &call->client->connection;
-    free(call);
-    if (th_json_is_object(reply->result)) {
-        th_json *result = reply->result;
-        reply->result = NULL;
-        if (!th_json_is_array(th_json_get(result, "content")))
-            th_json_set(result, "content", th_json_array());
-        th_invocation_finish(invocation, result);
-        return;
-    }
-    char *message = reply->result
-                        ? th_connection_say(connection, "gave a result that is not an object")
-                        : th_connection_explain(connection, "the call", reply);
-    th_invocation_fail(invocation, reply->error ? TH_OUTCOME_ANSWERED : TH_OUTCOME_UNREACHABLE,
-                       "%s", message);
-    free(message);
-}
-
-static void on_progress(th_rpc_pending *pending, const th_json *params) {
-    const char *done = th_json_token(th_json_get(params, "progress"));
-    const char *total = th_json_token(th_json_get(params, "total"));
-    if (done)
-        th_invocation_progress(TH_OWNER(pending, remote_call, pending)->invocation,
-                               &(th_progress_report){th_number_to_double(done),
-                                                     th_number_to_double(total ?: "0"),
-                                                     th_json_get_text(params, "message")});
+/* Returns NULL if there are too many users. */
+static th_link *link_for(client *self, const th_caller *caller) {
+    const char *name = self->config->per_user == TH_ON ? th_caller_user(caller) : NULL;
+    TH_EACH (const user_link, user, &self->users)
+        if (th_text_is(user->name, name))
+            return user->link;
+    if (!name || self->users.count == MAX_USERS)
+        return name ? NULL : self->link;
+    user_link *user = TH_NEW(user_link);
+    *user = (user_link){th_strdup(name), new_link(self, &(th_link_events){0})};
+    if (!self->users.count)
+        th_timer_set(&self->sweep, USER_IDLE_MS);
+    th_list_add(&self->users, user);
+    return user->link;
 }
 
 static void start(th_invocation *invocation) {
-    remote_call *call = invocation->state = TH_NEW(remote_call);
-    *call = (remote_call){.pending.replied = on_reply,
-                          .client = invocation->entry->tool->owner,
-                          .invocation = invocation};
-    dispatch(call);
+    th_link *link = link_for(invocation->entry->tool->owner, &invocation->view.caller);
+    if (link)
+        th_remote_start(link, invocation, "tools/call");
+    else
+        th_invocation_fail(invocation, TH_OUTCOME_UNREACHABLE,
+                           "its server already has a connection for each of %d users", MAX_USERS);
 }
 
-static void cancel(th_invocation *invocation) {
-    remote_call *call = invocation->state;
-    if (!call)
-        return;
-    th_rpc *rpc = &call->client->connection.rpc;
-    if (call->pending.id) {
-        th_json *params = th_json_object();
-        th_json_add(params, "requestId", th_json_int(call->pending.id));
-        th_json_add_text(params, "reason", invocation->timed_out ? "timed out" : "cancelled");
-        th_rpc_forget(rpc, &call->pending);
-        th_rpc_notify(rpc, "notifications/cancelled", params);
-    } else {
-        TAILQ_REMOVE(&call->client->waiting, call, link);
+static const th_tool_ops tool_ops = {.start = start, .cancel = th_remote_cancel};
+
+static void describe_own_group(const client *self, th_toolset *set, const th_json *hello) {
+    const th_json *identity =
+        th_json_get(hello, "serverInfo")
+            ?: th_json_get(th_json_get(hello, "_meta"), TH_MCP_META("serverInfo"));
+    const char *about =
+        th_json_get_text(identity, "description") ?: th_json_get_text(hello, "instructions");
+    th_buf text = {0};
+    th_list names = {0};
+    TH_EACH (th_tool, tool, &set->tools) {
+        tool->group = th_strdup(self->source->name);
+        th_list_add(&names, tool->name);
     }
-    free(call);
+    th_text_add_excerpt(&text, about ?: "", GROUP_DESCRIPTION_COLUMNS);
+    th_buf_puts(&text, text.length ? " Tools: " : "Tools: ");
+    th_buf_join(&text, &names, NAMES_IN_DESCRIPTION);
+    th_toolset_describe_group(set, self->source->name, self->config->description ?: text.text,
+                              false);
+    th_buf_free(&text);
+    th_list_free(&names);
 }
 
-static void on_listed(th_connection *connection, th_json *tools) {
-    static const th_tool_ops ops = {.start = start, .cancel = cancel};
-    client *self = client_of(connection);
+static void add_tool(const client *self, th_toolset *set, const th_json *tool, th_list *problems) {
+    const char *name = th_json_get_text(tool, "name");
+    const th_connection *connection = &self->link->connection;
+    const char *fault =
+        connection->kind == TH_TRANSPORT_HTTP && th_revision_is_stateless(connection->revision)
+            ? th_mirror_fault(th_json_get(tool, "inputSchema"))
+            : NULL;
+    if (!th_name_is_valid(name))
+        th_problems_add(problems, false,
+                        "MCP server \"%s\" lists a tool with no usable name, which is left out",
+                        self->source->name);
+    else if (fault)
+        th_problems_add(problems, false,
+                        "the tool \"%s\" of MCP server \"%s\" is left out: an x-mcp-header %s",
+                        name, self->source->name, fault);
+    else
+        th_toolset_add(set, th_json_copy(tool), &tool_ops, NULL);
+}
+
+static void publish(client *self, const th_json *hello, const th_json *lists) {
     th_toolset *set = th_toolset_new(NULL, self);
     th_list problems = {0};
-    for (th_json *tool; (tool = th_json_detach(tools, th_json_first(tools)));) {
-        if (th_name_is_valid(th_json_get_text(tool, "name"))) {
-            th_toolset_add(set, tool, &ops, NULL);
-            continue;
-        }
-        if (!problems.count)
-            th_problems_add(&problems, false,
-                            "MCP server \"%s\" lists a tool with no usable name, which is left out",
-                            self->source->name);
-        th_json_free(tool);
-    }
-    th_json_free(tools);
+    TH_JSON_EACH (tool, th_json_if_array(th_json_get(lists, "tools")))
+        add_tool(self, set, tool, &problems);
+    if (self->auto_group && !self->config->source.options.group)
+        describe_own_group(self, set, hello);
+    else if (self->config->source.options.group && self->config->description)
+        th_toolset_describe_group(set, self->config->source.options.group,
+                                  self->config->description, false);
     th_source_set_problems(self->source, &problems);
     th_source_publish(self->source, set);
-    for (remote_call *call; (call = TAILQ_FIRST(&self->waiting));) {
-        TAILQ_REMOVE(&self->waiting, call, link);
-        send_call(call);
-    }
 }
 
-static void on_down(th_connection *connection, const char *message) {
-    client *self = client_of(connection);
-    th_source_fail(self->source, "%s", message);
-    /* A listener may make a new call, which starts the server again; the rest then wait for that.
-     */
-    for (remote_call *call;
-         connection->state == TH_CONNECTION_DOWN && (call = TAILQ_FIRST(&self->waiting));) {
-        TAILQ_REMOVE(&self->waiting, call, link);
-        on_reply(&call->pending, &(th_rpc_reply){.failure = message});
-    }
+static void on_listed(void *data) {
+    client *self = data;
+    const th_connection *connection = &self->link->connection;
+    self->source->revision = th_revision_name(connection->revision);
+    self->source->is_asleep = false;
+    publish(self, connection->hello, connection->lists);
+    if (self->config->lazy == TH_ON)
+        th_cache_write(connection->setup.loop, self->config, connection->hello, connection->lists);
+}
+
+static void on_down(void *data, const char *message) {
+    th_source_fail(((client *)data)->source, "%s", message);
 }
 
 static void close_source(th_source *source) {
     client *self = source->data;
-    th_connection_close(&self->connection);
+    TH_EACH (user_link, user, &self->users)
+        free_user(user);
+    th_list_free(&self->users);
+    th_timer_stop(&self->sweep);
+    if (self->link)
+        th_link_free(self->link);
     free(self);
 }
 
-th_source *th_mcp_client_add(th_toolkit *toolkit, const th_server_config *config,
-                             const char *home) {
-    static const th_connection_events events = {on_listed, on_down, on_progress};
+th_source *th_mcp_client_add(th_toolkit *toolkit, const th_server_config *config, bool auto_group) {
     static const th_source_ops ops = {.close = close_source};
     client *self = TH_NEW(client);
-    TAILQ_INIT(&self->waiting);
-    th_connection_init(&self->connection, &(th_transport_setup){toolkit->loop, config, home},
-                       &events);
-    th_source *source = self->source = th_source_add(toolkit, TH_SOURCE_MCP, config->source.name);
+    th_source *source = th_source_add(toolkit, TH_SOURCE_MCP, config->source.name);
+    *self = (client){.source = source, .config = config, .auto_group = auto_group};
+    th_timer_init(&self->sweep, toolkit->loop, sweep, self);
     source->options = &config->source.options;
     source->ops = &ops;
     source->data = self;
@@ -176,11 +178,37 @@ th_source *th_mcp_client_add(th_toolkit *toolkit, const th_server_config *config
     return source;
 }
 
-void th_mcp_client_connect(th_source *source) {
+void th_mcp_client_connect(th_source *source, const th_client_options *options) {
     client *self = source->data;
-    const char *failure = self->connection.setup.config->source.failure;
-    if (failure)
-        th_source_fail(source, "MCP server \"%s\" is disabled: %s", source->name, failure);
+    if (self->config->source.failure) {
+        th_source_fail(source, "MCP server \"%s\" is disabled: %s", source->name,
+                       self->config->source.failure);
+        return;
+    }
+    self->options = *options;
+    self->link = new_link(self, &(th_link_events){on_listed, on_down, NULL, self});
+    self->link->stays_up = true;
+    self->link->connection.wanted_lists =
+        options->is_gateway ? (1U << TH_LIST_COUNT) - 1 : 1U << TH_LIST_TOOLS;
+    th_json *cached =
+        self->config->lazy == TH_ON && !options->is_eager ? th_cache_read(self->config) : NULL;
+    source->is_asleep = cached != NULL;
+    if (cached)
+        publish(self, th_json_get(cached, "hello"), th_json_get(cached, "lists"));
     else
-        th_connection_open(&self->connection);
+        th_link_open(self->link);
+    th_json_free(cached);
+}
+
+bool th_mcp_client_reconfigure(th_source *source, const th_server_config *config, bool auto_group) {
+    client *self = source->data;
+    if (th_config_stamp("mcp", config) != th_config_stamp("mcp", self->config) || !self->link ||
+        (source->is_asleep && auto_group != self->auto_group))
+        return false;
+    self->config = self->link->connection.setup.config = config;
+    self->auto_group = auto_group;
+    source->options = &config->source.options;
+    if (self->link->connection.state == TH_CONNECTION_READY)
+        on_listed(self);
+    return true;
 }

@@ -1,16 +1,24 @@
-/* An MCP server as a source of tools.
- *
- * If the server goes down, its calls fail at once and its tools stay listed; the next call starts
- * it again. A call is sent a second time only when the server has said that it did not run. */
+/* An MCP server as a source of tools. While it is down its tools stay listed, and it is tried again
+ * with backoff, or when a call needs it. */
 #ifndef TH_MCP_CLIENT_H
 #define TH_MCP_CLIENT_H
 
 #include "config/config.h"
+#include "oauth/oauth.h"
 #include "toolkit/toolkit.h"
 
-/* Adds a busy source, which does nothing until it is connected. `config` and `home`, the folder of
- * toolhost's programs, must outlive it. */
-th_source *th_mcp_client_add(th_toolkit *toolkit, const th_server_config *config, const char *home);
-void th_mcp_client_connect(th_source *source);
+/* All that it points to outlives the loop. */
+typedef struct {
+    const char *home; /* the folder of toolhost's programs */
+    th_visit *visit;  /* NULL if nobody can log in */
+    bool is_eager;    /* a lazy server is started too */
+    bool is_gateway;  /* prompts and resources are wanted too */
+} th_client_options;
+
+/* Adds a busy source, which does nothing until it is connected. `config` must outlive the loop. */
+th_source *th_mcp_client_add(th_toolkit *toolkit, const th_server_config *config, bool auto_group);
+void th_mcp_client_connect(th_source *source, const th_client_options *options);
+/* Returns false, having done nothing, if the change needs a restart. */
+bool th_mcp_client_reconfigure(th_source *source, const th_server_config *config, bool auto_group);
 
 #endif

@@ -1,5 +1,5 @@
-/* The conversation with one MCP server: the handshake, its list of tools, and what it sends
- * unasked. It can be opened again after it has gone down. */
+/* The conversation with one MCP server: finding out how it is reached and what it speaks, its
+ * lists, its health, and what it sends unasked. It can be opened again after it has gone down. */
 #ifndef TH_MCP_CONNECTION_H
 #define TH_MCP_CONNECTION_H
 
@@ -8,32 +8,65 @@
 
 typedef enum { TH_CONNECTION_DOWN, TH_CONNECTION_OPENING, TH_CONNECTION_READY } th_connection_state;
 
+/* As bits, 1 << each. */
+typedef enum {
+    TH_LIST_TOOLS,
+    TH_LIST_PROMPTS,
+    TH_LIST_RESOURCES,
+    TH_LIST_TEMPLATES,
+    TH_LIST_COUNT
+} th_list_kind;
+
 typedef struct th_connection th_connection;
 
 typedef struct {
-    /* It is ready, or its tools have changed. Takes over the array of what the server listed. */
-    void (*listed)(th_connection *connection, th_json *tools);
-    /* `message` is a whole sentence. Requests that were waiting have been failed with it. */
+    /* It has become ready, or its `lists` have changed. */
+    void (*listed)(th_connection *connection);
+    /* It is ready again after getting a token; or with a `refusal`, after failing to. */
+    void (*authorized)(th_connection *connection, const char *refusal);
+    /* `message` is a whole sentence. Requests that were waiting are failed with it next. */
     void (*down)(th_connection *connection, const char *message);
-    /* For a request whose progress token is its id. */
-    void (*progress)(th_rpc_pending *pending, const th_json *params);
+    /* A request or notification that is not the connection's own business. */
+    void (*handle)(th_connection *connection, th_rpc_request *request);
 } th_connection_events;
 
-/* Lives inside its owner, who may read `state` and send requests through `rpc` while it is ready.
- * The failure in any reply is a whole sentence that names the server. */
+/* Lives inside its owner, who may read the first fields, and make requests while it is ready. The
+ * failure in any reply is a whole sentence that names the server. */
 struct th_connection {
     th_connection_state state;
     th_rpc rpc;
+    th_transport_kind kind;
+    th_revision revision;
+    th_json *hello; /* its answer to initialize or server/discover */
+    th_json *lists; /* {"tools": [...], "prompts", "resources", "resourceTemplates"} */
+    /* For the owner to set: the lists to get, and the resources to follow, as URIs to counts. */
+    unsigned wanted_lists;
+    th_json *followed;
 
     th_transport_setup setup;
     const th_connection_events *events;
     th_list secrets;
     th_transport *transport;
-    th_rpc_pending step; /* initialize, or a page of tools */
+    const th_json *schema; /* for the message being sent */
+    bool is_authorizing, was_ready;
+    unsigned authorizations;
     th_timer deadline;
-    th_json *tools;
+
+    /* handshake.c */
+    th_rpc_pending probe, greeting;
+    th_timer impatience;
+    bool skips_probe, has_probed_again, has_switched;
+
+    /* lists.c */
+    th_rpc_pending page, listening;
+    th_timer relist, relisten;
+    th_json *partial;
+    unsigned stale_lists, relistens;
+    th_list_kind listing;
     size_t pages, listed_bytes;
-    bool list_again;
+
+    th_rpc_pending ping;
+    th_timer ping_deadline;
 };
 
 void th_connection_init(th_connection *connection, const th_transport_setup *setup,
@@ -43,10 +76,45 @@ void th_connection_open(th_connection *connection);
 /* Its owner's requests must have been forgotten. */
 void th_connection_close(th_connection *connection);
 
+/* Takes over `params`. `capabilities`, for revisions that send them each time, and `schema` may be
+ * NULL. With no `pending`, the answer is not awaited. */
+void th_connection_request(th_connection *connection, th_rpc_pending *pending, const char *method,
+                           th_json *params, const th_json *capabilities, const th_json *schema);
+void th_connection_cancel(th_connection *connection, th_rpc_pending *pending, const char *reason);
+/* After a silence: if it does not answer a ping either, it goes down. */
+void th_connection_check(th_connection *connection);
+void th_connection_relist(th_connection *connection, unsigned lists);
+/* After `followed` has gained or lost this URI. */
+void th_connection_follow(th_connection *connection, const char *uri);
+/* Such as "logging"; NULL if it lacks that. */
+const th_json *th_connection_capability(const th_connection *connection, const char *name);
+
 /* A sentence about the server, with its secrets hidden. The caller frees it. */
 TH_PRINTF(2, 3) char *th_connection_say(const th_connection *connection, const char *format, ...);
 /* The same, for a reply that has no result. */
 char *th_connection_explain(const th_connection *connection, const char *method,
                             const th_rpc_reply *reply);
+
+/* ---- Between its own files ---- */
+
+/* Opens a transport of its `kind` in place of any other, and starts the handshake. */
+void th_connection_connect(th_connection *connection);
+/* Takes over `message`. */
+void th_connection_fail(th_connection *connection, char *message);
+int64_t th_connection_patience_ms(const th_connection *connection);
+
+void th_handshake_init(th_connection *connection);
+void th_handshake_start(th_connection *connection);
+void th_handshake_stop(th_connection *connection);
+/* After a failure: if there is another way to try, this tries it and returns true. */
+bool th_handshake_try_again(th_connection *connection);
+
+void th_lists_init(th_connection *connection);
+void th_lists_start(th_connection *connection);
+void th_lists_stop(th_connection *connection);
+/* Leaves the list at hand for the next round. */
+void th_lists_pause(th_connection *connection);
+/* Takes over `message`, which says why the list at hand cannot be had. */
+void th_lists_give_up(th_connection *connection, char *message);
 
 #endif

@@ -7,7 +7,8 @@
 static const char *const names[] = {[TH_MCP_2024_11_05] = "2024-11-05",
                                     [TH_MCP_2025_03_26] = "2025-03-26",
                                     [TH_MCP_2025_06_18] = "2025-06-18",
-                                    [TH_MCP_2025_11_25] = "2025-11-25"};
+                                    [TH_MCP_2025_11_25] = "2025-11-25",
+                                    [TH_MCP_2026_07_28] = "2026-07-28"};
 
 static const struct {
     const char *type;
@@ -28,7 +29,22 @@ th_revision th_revision_named(const char *name) {
 const char *th_revision_name(th_revision revision) { return names[revision]; }
 
 th_revision th_revision_agree(const th_json *params) {
-    return th_revision_named(th_json_get_text(params, "protocolVersion")) ?: TH_MCP_LATEST;
+    th_revision wanted = th_revision_named(th_json_get_text(params, "protocolVersion"));
+    return wanted && !th_revision_is_stateless(wanted) ? wanted : TH_MCP_LAST_WITH_HANDSHAKE;
+}
+
+th_revision th_revision_best_of(const th_json *offered) {
+    th_revision revision = TH_MCP_LATEST;
+    while (revision != TH_MCP_UNKNOWN && !th_json_has_text(offered, names[revision]))
+        revision--;
+    return revision;
+}
+
+th_json *th_mcp_identity(const char *name) {
+    th_json *identity = th_json_object();
+    th_json_add_text(identity, "name", name);
+    th_json_add_text(identity, "version", TH_VERSION);
+    return identity;
 }
 
 th_json *th_mcp_greeting(th_revision revision, const char *role, const char *name,
@@ -36,9 +52,7 @@ th_json *th_mcp_greeting(th_revision revision, const char *role, const char *nam
     th_json *greeting = th_json_object();
     th_json_add_text(greeting, "protocolVersion", names[revision]);
     th_json_add(greeting, "capabilities", th_json_literal(capabilities));
-    th_json *identity = th_json_add(greeting, role, th_json_object());
-    th_json_add_text(identity, "name", name);
-    th_json_add_text(identity, "version", TH_VERSION);
+    th_json_add(greeting, role, th_mcp_identity(name));
     return greeting;
 }
 

@@ -10,8 +10,22 @@ typedef enum {
     TH_MCP_2025_03_26,
     TH_MCP_2025_06_18,
     TH_MCP_2025_11_25,
-    TH_MCP_LATEST = TH_MCP_2025_11_25
+    TH_MCP_2026_07_28,
+    TH_MCP_LAST_WITH_HANDSHAKE = TH_MCP_2025_11_25,
+    TH_MCP_LATEST = TH_MCP_2026_07_28
 } th_revision;
+
+/* The members of `_meta` that MCP itself defines. */
+#define TH_MCP_META(name) "io.modelcontextprotocol/" name
+
+static inline bool th_revision_is_stateless(th_revision revision) {
+    return revision > TH_MCP_LAST_WITH_HANDSHAKE;
+}
+
+/* The latest that we know in an array of names, or TH_MCP_UNKNOWN. */
+th_revision th_revision_best_of(const th_json *offered);
+/* {"name", "version"} */
+th_json *th_mcp_identity(const char *name);
 
 /* Accepts NULL. */
 th_revision th_revision_named(const char *name);

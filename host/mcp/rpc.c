@@ -42,18 +42,22 @@ static void leave_batch(th_rpc *rpc, struct th_rpc_batch *batch) {
     free(batch);
 }
 
-static void send_error(th_rpc *rpc, struct th_rpc_batch *batch, const th_json *id, int code,
-                       const char *text) {
+th_json *th_rpc_error(int code, const char *message) {
+    th_json *error = th_json_object();
+    th_json_add(error, "code", th_json_int(code));
+    th_json_add_text(error, "message", message);
+    return error;
+}
+
+static void send_error(th_rpc *rpc, struct th_rpc_batch *batch, const th_json *id, th_json *error) {
     th_json *message = new_message();
     th_json_add(message, "id", id ? th_json_copy(id) : th_json_null());
-    th_json *error = th_json_add(message, "error", th_json_object());
-    th_json_add(error, "code", th_json_int(code));
-    th_json_add_text(error, "message", text);
+    th_json_add(message, "error", error);
     send_message(rpc, batch, message);
 }
 
 void th_rpc_complain(th_rpc *rpc, int code, const char *message) {
-    send_error(rpc, NULL, NULL, code, message);
+    send_error(rpc, NULL, NULL, th_rpc_error(code, message));
 }
 
 void th_rpc_drop(th_rpc_request *request) {
@@ -79,9 +83,15 @@ void th_rpc_refuse(th_rpc_request *request, int code, const char *format, ...) {
     va_start(values, format);
     char *text = th_vsprintf(format, values);
     va_end(values);
-    if (request->id)
-        send_error(request->rpc, request->batch, request->id, code, text);
+    th_rpc_refuse_with(request, th_rpc_error(code, text));
     free(text);
+}
+
+void th_rpc_refuse_with(th_rpc_request *request, th_json *error) {
+    if (request->id)
+        send_error(request->rpc, request->batch, request->id, error);
+    else
+        th_json_free(error);
     th_rpc_drop(request);
 }
 
@@ -140,7 +150,11 @@ static void take_response(th_rpc *rpc, th_json *message) {
     const th_json *given = th_json_get(message, "id"), *error = th_json_get(message, "error");
     int64_t id = th_json_text(given) ? strtoll(th_json_text(given), NULL, 10) : 0;
     th_json_to_int64(given, &id);
-    th_rpc_pending *pending = th_rpc_find(rpc, id);
+    th_rpc_pending *pending = th_rpc_find(rpc, id ?: rpc->related),
+                   *first = TAILQ_FIRST(&rpc->pending);
+    /* An error with no id can only be about the one request, if there is just one. */
+    if (!id && !pending && error && first && !TAILQ_NEXT(first, link))
+        pending = first;
     if (!pending) {
         th_debug("dropped an answer that nobody waits for");
         return;
@@ -180,7 +194,8 @@ static void take_message(th_rpc *rpc, th_json *message, struct th_rpc_batch *bat
     else if (rpc->ops->noise)
         rpc->ops->noise(rpc, text, NULL);
     else
-        send_error(rpc, batch, id_is_valid ? id : NULL, TH_RPC_INVALID_REQUEST, fault);
+        send_error(rpc, batch, id_is_valid ? id : NULL,
+                   th_rpc_error(TH_RPC_INVALID_REQUEST, fault));
     th_json_free(message);
 }
 

@@ -10,7 +10,14 @@ enum {
     TH_RPC_PARSE_ERROR = -32700,
     TH_RPC_INVALID_REQUEST = -32600,
     TH_RPC_NO_SUCH_METHOD = -32601,
-    TH_RPC_INVALID_PARAMS = -32602
+    TH_RPC_INVALID_PARAMS = -32602,
+    TH_RPC_INTERNAL_ERROR = -32603,
+    /* MCP's own: */
+    TH_RPC_NO_SUCH_RESOURCE = -32002,
+    TH_RPC_HEADER_MISMATCH = -32020,
+    TH_RPC_MISSING_CAPABILITY = -32021,
+    TH_RPC_UNSUPPORTED_VERSION = -32022,
+    TH_RPC_URL_REQUIRED = -32042
 };
 
 typedef struct th_rpc th_rpc;
@@ -53,6 +60,8 @@ typedef struct {
 struct th_rpc {
     const th_rpc_ops *ops;
     int64_t last_id;
+    /* The request of ours on whose stream the text at hand has come, or 0. Its owner sets it. */
+    int64_t related;
     TAILQ_HEAD(, th_rpc_pending) pending;
 };
 
@@ -65,7 +74,11 @@ void th_rpc_complain(th_rpc *rpc, int code, const char *message);
 /* Each frees the request. A notification is sent nothing. The first takes over `result`. */
 void th_rpc_answer(th_rpc_request *request, th_json *result);
 TH_PRINTF(3, 4) void th_rpc_refuse(th_rpc_request *request, int code, const char *format, ...);
+/* Takes over a whole error object. */
+void th_rpc_refuse_with(th_rpc_request *request, th_json *error);
 void th_rpc_drop(th_rpc_request *request);
+
+th_json *th_rpc_error(int code, const char *message);
 
 /* Both take over `params`, which may be NULL. */
 void th_rpc_notify(th_rpc *rpc, const char *method, th_json *params);

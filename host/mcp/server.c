@@ -133,11 +133,12 @@ static void run(task *t) {
         return;
     }
     th_json *params = t->request->params;
-    th_request request = {.caller = server->caller,
-                          .name = th_json_get_text(params, "name"),
-                          .arguments = th_json_take(params, "arguments"),
-                          .meta = th_json_get(params, "_meta"),
-                          .listener = {on_done, progress_token(t) ? on_progress : NULL, t, NULL}};
+    th_request request = {
+        .caller = server->caller,
+        .name = th_json_get_text(params, "name"),
+        .arguments = th_json_take(params, "arguments"),
+        .meta = th_json_get(params, "_meta"),
+        .listener = {on_done, progress_token(t) ? on_progress : NULL, t, NULL, NULL}};
     th_invocation *invocation = th_invoke(server->toolkit, &request);
     if (invocation)
         t->invocation = invocation;
@@ -246,7 +247,7 @@ th_mcp_server *th_mcp_server_new(th_toolkit *toolkit, const th_mcp_server_option
                               .options = *options,
                               .caller = {.route = TH_ROUTE_MCP, .session = th_session_new()},
                               .waiter = {.ready = advance},
-                              .revision = TH_MCP_LATEST,
+                              .revision = TH_MCP_LAST_WITH_HANDSHAKE,
                               .watcher = {on_toolkit_changed}};
     server->caller.session->changed = announce_change;
     server->caller.session->data = server;

@@ -62,7 +62,7 @@ static void on_line(void *data, const char *text, size_t length, bool cut) {
         events->unanswered(events->data, 0, "sent a message over the limit of " TH_MAX_MESSAGE_TEXT,
                            false);
     else
-        events->received(events->data, text, length);
+        events->received(events->data, text, length, 0);
 }
 
 static void on_log(void *data, const char *text) {
@@ -76,7 +76,8 @@ static void on_ended(void *data, const char *how, const char *detail) {
     transport->base.events.lost(transport->base.events.data, how, detail);
 }
 
-static void send_message(th_transport *base, const th_json *message) {
+static void send_message(th_transport *base, const th_json *message, const th_json *schema) {
+    (void)schema;
     th_buf *input = th_child_input(((stdio_transport *)base)->child);
     th_json_write(input, message);
     th_buf_putc(input, '\n');

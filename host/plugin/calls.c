@@ -67,6 +67,7 @@ static void on_call(th_work *work, const char *name, th_json *arguments) {
                           .unequipped_too = true,
                           .listener = {.done = on_inner_result, .data = c}};
     request.caller.depth++;
+    request.caller.capabilities = NULL;
     request.caller.answers = 0; /* C cannot be paused and stored */
     c->inner = th_invoke(outer->toolkit, &request);
 }

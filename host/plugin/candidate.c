@@ -72,10 +72,10 @@ void th_candidate_retire(th_candidate *c) {
 }
 
 const th_plugin_config *th_candidate_config(const th_candidate *c, const char *name) {
-    static const th_plugin_config defaults;
+    static const th_ffi_config defaults;
     const th_config *config = c->loading->config;
     return th_config_find(c->kind == TH_FROM_FFI ? &config->functions : &config->plugins, name)
-               ?: &defaults;
+               ?: &defaults.plugin;
 }
 
 static th_json *spec_of(const th_candidate *c, const char *path) {

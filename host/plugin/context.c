@@ -162,8 +162,9 @@ static bool call_tool(th_call *call, const char *name, const char *arguments, co
         th_error_set(&made, "the arguments for %s are not valid JSON: %s", name ?: "", made);
     else if (!context->call_tool)
         th_error_set(&made, "only a tool that is not .instant can call another");
-    th_json *result = made ? th_result_error(made)
-                           : context->call_tool(context, name ?: "", th_json_copy(parsed));
+    th_json *result = parsed && context->call_tool
+                          ? context->call_tool(context, name ?: "", th_json_copy(parsed))
+                          : th_result_error(made);
     th_replace(&made, th_result_to_text(result));
     *text = th_context_keep(context, made);
     th_replace(&made, th_json_print(result));

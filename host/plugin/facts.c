@@ -17,11 +17,11 @@ th_json *th_facts_gather(const th_caller *caller, const th_json *meta, const cha
                          size_t messages) {
     const th_session *session = caller->session ?: &(th_session){0};
     const th_json *state = th_json_get(session->state, plugin_name);
-    if (!session->id && !session->user && !state && !meta && !messages)
+    if (!session->id && !th_caller_user(caller) && !state && !meta && !messages)
         return NULL;
     th_json *facts = th_json_object();
     th_json_add_text(facts, "session", session->id);
-    th_json_add_text(facts, "user", session->user);
+    th_json_add_text(facts, "user", th_caller_user(caller));
     if (meta)
         th_json_add(facts, "meta", th_json_copy(meta));
     if (state)

@@ -15,7 +15,7 @@
 
 enum {
     FIRST_BACKOFF_MS = 25,
-    MAX_DOUBLINGS = 8,
+    LONGEST_BACKOFF_MS = 5000,
     AVAILABLE_TIMEOUT_US = 250000,
     STOP_PATIENCE_MS = 2000
 };
@@ -238,8 +238,10 @@ static void need_worker(isolated *self) {
     if (self->starting)
         return;
     self->starting = true;
-    unsigned doublings = self->deaths < MAX_DOUBLINGS + 2 ? self->deaths - 2 : MAX_DOUBLINGS;
-    th_timer_set(&self->timer, self->deaths < 2 ? 0 : FIRST_BACKOFF_MS << doublings);
+    th_timer_set(&self->timer,
+                 self->deaths < 2
+                     ? 0
+                     : th_backoff_ms(FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS, self->deaths - 2));
 }
 
 static void start(th_backend *backend, th_work *work, const th_json *arguments, th_json *facts) {

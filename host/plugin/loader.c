@@ -113,10 +113,9 @@ static void advance(void *data) {
     loader->loading.is_running |= is_settled;
 }
 
-/* Moves the candidate from `known` to the loader's list, or makes it. `stamp` is for all that it
- * was made from. */
+/* Moves the candidate from `known` to the loader's list, or makes it. */
 static void list(th_loader *loader, th_map *known, th_candidate_kind kind, const char *key,
-                 const char *path, uint64_t stamp) {
+                 const char *path) {
     th_candidate *c = th_map_get(&known[kind], key);
     if (c && c->is_listed)
         return;
@@ -124,7 +123,7 @@ static void list(th_loader *loader, th_map *known, th_candidate_kind kind, const
         c = th_candidate_new(&loader->loading, kind, key, path);
         th_map_put(&known[kind], c->key, c);
     }
-    stamp ^= path ? th_path_stamp(path) : 0;
+    uint64_t stamp = path ? th_path_stamp(path) : 0;
     c->is_stale |= c->stamp != stamp;
     c->stamp = stamp;
     c->is_listed = true;
@@ -146,7 +145,7 @@ static void list_folder(th_loader *loader, th_map *known, const char *given, th_
         char *path = th_path_join(folder, name);
         if (loader->watch)
             th_watch_file(loader->watch, path);
-        list(loader, known, TH_FROM_FOLDER, path, path, 0);
+        list(loader, known, TH_FROM_FOLDER, path, path);
         free(path);
     }
     th_list_free_all(&names);
@@ -158,12 +157,12 @@ static void list_sections(th_loader *loader, th_map *known) {
     TH_EACH (const th_plugin_config, section, &config->plugins) {
         char *path = th_text_lower(section->source.name);
         th_replace(&path, th_sprintf("%s/bundled/%s.so", loader->loading.home, path));
-        list(loader, known, TH_FROM_SECTION, section->source.name, path, 0);
+        list(loader, known, TH_FROM_SECTION, section->source.name, path);
         free(path);
     }
     TH_EACH (const th_plugin_config, section, &config->functions)
         if (section->source.enabled != TH_OFF)
-            list(loader, known, TH_FROM_FFI, section->source.name, NULL, 0);
+            list(loader, known, TH_FROM_FFI, section->source.name, NULL);
 }
 
 static void scan(void *data) {
@@ -203,6 +202,31 @@ th_loader *th_loader_start(th_toolkit *toolkit, const th_config *config, const c
 
 void th_loader_watch(th_loader *loader) {
     loader->watch = th_watch_new(loader->loading.toolkit->loop, scan, loader);
+    scan(loader);
+}
+
+static uint64_t settings_stamp(const th_candidate *c) {
+    const th_config *host = c->loading->config;
+    return th_config_stamp(c->kind == TH_FROM_FFI ? "ffi" : "plugin",
+                           th_candidate_config(c, c->name ?: c->key)) +
+           host->isolate + (uint64_t)host->memory_limit;
+}
+
+void th_loader_reconfigure(th_loader *loader, const th_config *config) {
+    const th_config *old = loader->loading.config;
+    TH_EACH (th_candidate, c, &loader->candidates) {
+        loader->loading.config = old;
+        uint64_t before = settings_stamp(c);
+        loader->loading.config = config;
+        if (c->kind == TH_FROM_FFI && !th_config_find(&config->functions, c->key))
+            continue;
+        c->is_stale |= settings_stamp(c) != before;
+        if (c->name && c->source && c->source->tools) {
+            c->source->options = &th_candidate_config(c, c->name)->source.options;
+            c->source->order = c->order = order_of(loader, c, c_index);
+        }
+    }
+    loader->loading.config = config;
     scan(loader);
 }
 

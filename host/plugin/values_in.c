@@ -209,6 +209,8 @@ static bool read_struct(reader *r, const th_type *type, const th_json *json, voi
 }
 
 static bool read_value(reader *r, const th_type *type, const th_json *json, void *memory) {
+    if (type->element)
+        return read_array(r, type->element, json, memory);
     switch (type->kind) {
     case TH_KIND_BOOL:
         *(bool *)memory = th_json_is_true(json);
@@ -223,8 +225,7 @@ static bool read_value(reader *r, const th_type *type, const th_json *json, void
         return read_bytes(r, json, memory);
     case TH_KIND_ENUM:
         return read_enum(r, type, json, memory);
-    case TH_KIND_ARRAY:
-        return read_array(r, type->element, json, memory);
+
     case TH_KIND_STRUCT:
         return read_struct(r, type, json, memory);
     default:

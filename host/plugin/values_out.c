@@ -65,9 +65,11 @@ static th_json *write_enum(writer *w, const th_type *type, const void *memory) {
 }
 
 static th_json *write_span(writer *w, const th_type *type, const th_span *span) {
-    if (span->count && !span->items)
+    if (span->count && !span->items) {
         th_error_set(w->error, "holds a %s with a count, but a NULL pointer", type->name);
-    if (*w->error || !spend(w, span->count) || !spend(w, span->count / 3))
+        return NULL;
+    }
+    if (!spend(w, span->count) || !spend(w, span->count / 3))
         return NULL;
     char *base64 = type->element ? NULL : th_base64_encode(span->items, span->count);
     th_json *json = base64 ? th_json_string(base64) : th_json_array();

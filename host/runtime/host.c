@@ -2,12 +2,90 @@
 
 #include "base/child.h"
 #include "base/error.h"
-#include "mcp/client.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/watch.h"
 #include "plugin/loader.h"
 #include "skills/skills.h"
 
+#include <stdlib.h>
+
 /* Long enough for a child that ignores both EOF and SIGTERM to be killed. */
 enum { CLOSE_PATIENCE_MS = 3 * TH_CHILD_GRACE_MS };
+
+/* Keeps the servers whose settings allow it, and replaces the rest. */
+static void arrange_servers(th_host *host) {
+    const th_config *config = host->config;
+    th_list before = host->servers;
+    th_map kept = {0};
+    host->servers = (th_list){0};
+    TH_EACH (th_source, source, &before) {
+        const th_server_config *server = th_config_find(&config->servers, source->name);
+        if (server && th_mcp_client_reconfigure(source, server, config->auto_group == TH_ON))
+            th_map_put(&kept, server->source.name, source);
+        else
+            th_source_remove(source);
+    }
+    TH_EACH (const th_server_config, server, &config->servers) {
+        th_source *source = th_map_get(&kept, server->source.name);
+        if (!source && server->source.enabled == TH_OFF)
+            continue;
+        if (!source) {
+            source = th_mcp_client_add(host->toolkit, server, config->auto_group == TH_ON);
+            if (host->is_connected) {
+                source->state = TH_SOURCE_LATE;
+                th_mcp_client_connect(source, &host->client);
+            }
+        }
+        source->order = server_index;
+        th_list_add(&host->servers, source);
+    }
+    th_map_free(&kept);
+    th_list_free(&before);
+}
+
+static uint64_t stamp_files(th_host *host) {
+    uint64_t stamp = 0;
+    TH_EACH (const char, path, &host->config->files) {
+        if (host->watch)
+            th_watch_file(host->watch, path);
+        stamp = stamp * 31 + th_path_stamp(path);
+    }
+    return stamp;
+}
+
+static void adopt(th_host *host, th_config *config) {
+    th_config *old = host->config;
+    th_problems_log(&config->problems, &old->problems);
+    if (th_config_stamp("model", &old->model) != th_config_stamp("model", &config->model) ||
+        th_config_stamp("sessions", &old->sessions) !=
+            th_config_stamp("sessions", &config->sessions))
+        th_warn("changes to [model] and [sessions] take effect after a restart");
+    th_list_add(&host->earlier, old);
+    host->config = config;
+    host->toolkit->options = &config->toolkit;
+    th_loader_reconfigure(host->plugins, config);
+    arrange_servers(host);
+    th_skills_reconfigure(host->skills, config);
+    th_agent_reconfigure(host->agent, config);
+    th_toolkit_invalidate(host->toolkit);
+    th_log_at(TH_LEVEL_INFO, "read %s again", config->path);
+}
+
+static void on_files_changed(void *data) {
+    th_host *host = data;
+    uint64_t stamp = stamp_files(host);
+    if (stamp == host->stamp)
+        return;
+    host->stamp = stamp;
+    char *error = NULL;
+    th_config *config = th_config_load(host->config->files.items[0], &error);
+    if (config)
+        adopt(host, config);
+    else
+        th_warn("the last good config stays in force: %s", error);
+    free(error);
+}
 
 th_host *th_host_open(const char *config_path, const char *home, char **error) {
     th_config *config = th_config_load(config_path, error);
@@ -23,36 +101,44 @@ th_host *th_host_open(const char *config_path, const char *home, char **error) {
                       .home = th_strdup(home),
                       .loop = loop,
                       .toolkit = th_toolkit_new(loop, &config->toolkit)};
+    host->client.home = host->home;
+    host->stamp = stamp_files(host);
     host->plugins = th_loader_start(host->toolkit, config, host->home);
-    TH_EACH (const th_server_config, server, &config->servers)
-        if (server->source.enabled != TH_OFF)
-            th_list_add(&host->unconnected, th_mcp_client_add(host->toolkit, server, host->home));
+    arrange_servers(host);
     host->skills = th_skills_add(host->toolkit, config);
     host->agent = th_agent_new(host->toolkit, config);
     return host;
 }
 
 void th_host_connect(th_host *host) {
-    TH_EACH (th_source, source, &host->unconnected)
-        th_mcp_client_connect(source);
-    th_list_free(&host->unconnected);
+    if (host->is_connected)
+        return;
+    host->is_connected = true;
+    TH_EACH (th_source, source, &host->servers)
+        th_mcp_client_connect(source, &host->client);
 }
 
 void th_host_go_live(th_host *host) {
     th_host_connect(host);
     th_loader_watch(host->plugins);
+    host->watch = th_watch_new(host->loop, on_files_changed, host);
+    on_files_changed(host);
 }
 
 bool th_host_close(th_host *host) {
+    th_watch_free(host->watch);
     th_loader_free(host->plugins);
     th_toolkit_free(host->toolkit);
     th_agent_close(host->agent);
-    bool clean = th_loop_close(host->loop, CLOSE_PATIENCE_MS);
-    if (clean)
-        th_agent_free(host->agent);
+    if (!th_loop_close(host->loop, CLOSE_PATIENCE_MS))
+        return false;
+    th_agent_free(host->agent);
     th_config_free(host->config);
-    th_list_free(&host->unconnected);
+    TH_EACH (th_config, config, &host->earlier)
+        th_config_free(config);
+    th_list_free(&host->earlier);
+    th_list_free(&host->servers);
     free(host->home);
     free(host);
-    return clean;
+    return true;
 }

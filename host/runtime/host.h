@@ -5,17 +5,24 @@
 
 #include "agent/agent.h"
 #include "config/config.h"
+#include "mcp/client.h"
 #include "toolkit/toolkit.h"
 
 typedef struct {
-    th_config *config;
+    th_config *config; /* which is replaced when its files change */
     char *home;
     th_loop *loop;
     th_toolkit *toolkit;
     struct th_loader *plugins;
     th_source *skills;
     th_agent *agent;
-    th_list unconnected; /* th_source */
+    th_client_options client; /* for the front end to change before it connects */
+
+    th_list servers; /* th_source */
+    bool is_connected;
+    struct th_watch *watch;
+    uint64_t stamp;  /* of the config's files */
+    th_list earlier; /* configs, which stay for whatever still runs by them */
 } th_host;
 
 /* Plugins and skills load as the loop runs; MCP servers stay busy until th_host_connect. `home` is
@@ -24,6 +31,7 @@ th_host *th_host_open(const char *config_path, const char *home, char **error);
 void th_host_connect(th_host *host);
 /* For a host that stays: connects, and follows changes to its files from now on. */
 void th_host_go_live(th_host *host);
+
 /* Stops plugins and servers, waiting a few seconds at most. Returns false if a plugin's code is
  * still running, in which case the process should leave without running exit handlers. */
 bool th_host_close(th_host *host);

@@ -7,6 +7,7 @@
 
 typedef struct {
     th_source *source; /* NULL once closed, while a scan is still under way */
+    const th_config *config, *next_config;
     th_list repositories, disabled;
     th_library *library;
 
@@ -16,13 +17,17 @@ typedef struct {
     th_list problems;
 } skills;
 
-static void destroy(skills *self) {
+static void clear_repositories(skills *self) {
     TH_EACH (th_repository, repository, &self->repositories) {
         free(repository->name);
         free(repository->folder);
     }
     th_list_free_all(&self->repositories);
     th_list_free_all(&self->disabled);
+}
+
+static void destroy(skills *self) {
+    clear_repositories(self);
     th_problems_clear(&self->problems);
     th_library_release(self->library);
     free(self);
@@ -34,6 +39,9 @@ static void scan(th_job *job) {
         th_problems_add(&self->problems, true, "%s", why);
     self->found = th_library_scan(&self->repositories, self->library, &self->problems);
 }
+
+static void refresh(th_source *source);
+static void configure(skills *self, const th_config *config);
 
 static void scanned(th_job *job) {
     skills *self = TH_OWNER(job, skills, scan);
@@ -50,10 +58,14 @@ static void scanned(th_job *job) {
         th_source_publish(self->source, th_skill_toolset_new(self->library));
     else
         th_source_settle(self->source);
+    if (self->next_config != self->config)
+        refresh(self->source);
 }
 
 static void refresh(th_source *source) {
     skills *self = source->data;
+    if (self->next_config != self->config)
+        configure(self, self->next_config);
     source->state = TH_SOURCE_BUSY;
     self->scanning = true;
     th_pool_submit(source->toolkit->loop->pool, &self->scan);
@@ -73,10 +85,9 @@ static void add_repository(skills *self, const char *name, char *folder, bool op
     th_list_add(&self->repositories, repository);
 }
 
-th_source *th_skills_add(th_toolkit *toolkit, const th_config *config) {
-    static const th_source_ops ops = {refresh, close_source};
-    skills *self = TH_NEW(skills);
-    self->scan = (th_job){.work = scan, .done = scanned};
+static void configure(skills *self, const th_config *config) {
+    clear_repositories(self);
+    self->config = config;
     TH_EACH (const th_repository_config, section, &config->repositories) {
         const th_source_config *source = &section->source;
         if (source->enabled != TH_OFF && source->failure)
@@ -86,7 +97,19 @@ th_source *th_skills_add(th_toolkit *toolkit, const th_config *config) {
             add_repository(self, source->name, th_strdup(section->path), false);
     }
     add_repository(self, "workspace", th_path_join(config->workspace, "skills"), true);
+}
 
+void th_skills_reconfigure(th_source *source, const th_config *config) {
+    skills *self = source->data;
+    self->next_config = config;
+    if (!self->scanning)
+        refresh(source);
+}
+
+th_source *th_skills_add(th_toolkit *toolkit, const th_config *config) {
+    static const th_source_ops ops = {.refresh = refresh, .close = close_source};
+    skills *self = TH_NEW(skills);
+    *self = (skills){.next_config = config, .scan = {.work = scan, .done = scanned}};
     self->source = th_source_add(toolkit, TH_SOURCE_BUILTIN, "skills");
     self->source->ops = &ops;
     self->source->data = self;

@@ -22,6 +22,11 @@ static void on_progress(void *outer, const th_progress_report *report) {
 
 static void on_chunk(void *outer, const char *text) { th_invocation_chunk(outer, text); }
 
+static void on_log(void *outer, const th_json *params) {
+    const th_listener *listener = &((th_invocation *)outer)->listener;
+    listener->log(listener->data, params);
+}
+
 static void start(th_invocation *outer) {
     th_request request = {.caller = outer->view.caller,
                           .name = th_json_get_text(outer->arguments, "name"),
@@ -30,7 +35,8 @@ static void start(th_invocation *outer) {
                           .input = outer->input,
                           .unequipped_too = true,
                           .listener = {on_done, outer->listener.progress ? on_progress : NULL,
-                                       outer, outer->listener.chunk ? on_chunk : NULL}};
+                                       outer, outer->listener.chunk ? on_chunk : NULL,
+                                       outer->listener.log ? on_log : NULL}};
     th_invocation *inner = th_invoke(outer->toolkit, &request);
     if (inner)
         outer->state = inner;

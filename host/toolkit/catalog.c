@@ -16,7 +16,7 @@ static const char *const reserved_names[] = {"reset_equipped_tools", "load_skill
 static const int64_t default_timeouts_ms[] = {
     [TH_SOURCE_PLUGIN] = 300000, [TH_SOURCE_MCP] = 120000, [TH_SOURCE_BUILTIN] = 0};
 
-enum { MAX_NAMES_IN_DESCRIPTION = 8, MAX_PREFIXED_LENGTH = 48 };
+enum { MAX_NAMES_IN_DESCRIPTION = 8, MAX_PREFIXED_LENGTH = 48, PATIENCE_WITH_PROGRESS = 10 };
 
 typedef struct {
     th_catalog *catalog;
@@ -133,6 +133,9 @@ static void add_tool(builder *build, const th_source *source, const th_tool *too
                         .source_id = th_source_id(source),
                         .source_kind = source->kind,
                         .timeout_ms = options->timeout_ms ?: tool->timeout_ms ?: default_timeouts_ms[source->kind]};
+    entry->max_timeout_ms =
+        options->max_timeout_ms
+            ?: entry->timeout_ms * (source->kind == TH_SOURCE_MCP ? PATIENCE_WITH_PROGRESS : 1);
     name_entry(entry, options->prefix, tool->name);
     char *error = NULL;
     if (!th_presets_resolve(&options->presets, tool, &entry->presets, &error)) {
@@ -213,6 +216,22 @@ static void apply_group(th_catalog *catalog, const th_group_options *options, bo
                         group->name);
 }
 
+static void apply_fallback(th_catalog *catalog, const th_source *source, bool complete) {
+    const char *name = options_of(source)->fallback;
+    th_group *group = name ? (th_group *)th_catalog_group(catalog, name) : NULL;
+    char *label = th_source_label(source);
+    if (name && !group && complete)
+        th_problems_add(&catalog->problems, true, "the fallback of %s, \"%s\", is not a group",
+                        label, name);
+    if (group && source->failure) {
+        group->stands_in = true;
+        th_list_add(&catalog->notices,
+                    th_sprintf("The %s is down. Use the tools of the group \"%s\" in its place.",
+                               label, group->name));
+    }
+    free(label);
+}
+
 /* What an operator may have meant as a guard, and is none. */
 static void check_guards(builder *build) {
     th_catalog *catalog = build->catalog;
@@ -286,6 +305,8 @@ th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *o
         if (!group->description || !*group->description)
             th_replace(&group->description, describe_by_members(group));
 
+    TH_EACH (const th_source, source, sources)
+        apply_fallback(catalog, source, heard_from == sources->count);
     if (heard_from == sources->count)
         check_guards(&build);
     th_map_free(&build.used_denials);
@@ -316,6 +337,7 @@ void th_catalog_release(th_catalog *catalog) {
     th_list_free_all(&catalog->groups);
     th_list_free(&catalog->toolsets);
     th_list_free(&catalog->hooks);
+    th_list_free_all(&catalog->notices);
     th_problems_clear(&catalog->problems);
     th_map_free(&catalog->entries_by_name);
     th_map_free(&catalog->groups_by_name);

@@ -9,8 +9,9 @@
 
 typedef struct {
     char *name, *description;
-    char *key;   /* the name in lower case, by which it is found */
-    bool active; /* in a session that has not chosen otherwise */
+    char *key;      /* the name in lower case, by which it is found */
+    bool active;    /* in a session that has not chosen otherwise */
+    bool stands_in; /* for a source that has failed, so every session has it */
     th_scope scope;
     th_list members; /* th_entry */
 } th_group;
@@ -22,14 +23,15 @@ typedef struct {
     char *full_name; /* not shortened */
     char *source_id;
     th_source_kind source_kind;
-    th_list groups;     /* th_group; none means always equipped */
-    th_json *presets;   /* arguments that override the caller's, or NULL */
-    int64_t timeout_ms; /* 0 for none */
+    th_list groups;                     /* th_group; none means always equipped */
+    th_json *presets;                   /* arguments that override the caller's, or NULL */
+    int64_t timeout_ms, max_timeout_ms; /* 0 for none */
 } th_entry;
 
 typedef struct {
     size_t references;
     th_list entries, groups;
+    th_list notices;  /* sentences that a model should be told */
     th_list hooks;    /* th_hook, in order */
     th_list problems; /* th_problem */
     th_map entries_by_name, groups_by_name;

@@ -74,7 +74,7 @@ void th_passage_leave(th_passage *passage) {
     th_session *stand_in = th_session_new();
     th_json *kept = passage->left_behind = th_json_object();
     th_json_add_text(kept, "id", old->id);
-    th_json_add_text(kept, "user", old->user);
+    th_json_add_text(kept, "user", th_caller_user(&passage->caller));
     stand_in->id = th_json_get_text(kept, "id");
     stand_in->user = th_json_get_text(kept, "user");
     passage->meta = passage->meta ? th_json_add(kept, "meta", th_json_copy(passage->meta)) : NULL;

@@ -132,14 +132,20 @@ void th_invocation_fail(th_invocation *invocation, th_outcome outcome, const cha
     free(message);
 }
 
-void th_invocation_ask(th_invocation *invocation, const char *type) {
-    th_json *question = th_json_object();
+th_json *th_invocation_add_pending(const th_invocation *invocation, th_json *question,
+                                   const char *id, const char *type) {
     th_json *item =
-        th_json_push(th_json_add(question, "pending", th_json_array()), th_json_object());
-    th_json_add_text(item, "id", "");
+        th_json_push(th_json_ensure(question, "pending", th_json_array), th_json_object());
+    th_json_add_text(item, "id", id);
     th_json_add_text(item, "type", type);
     th_json_add_text(item, "name", invocation->entry->name);
     th_json_add(item, "arguments", arguments_to_show(invocation));
+    return item;
+}
+
+void th_invocation_ask(th_invocation *invocation, const char *type) {
+    th_json *question = th_json_object();
+    th_invocation_add_pending(invocation, question, "", type);
     th_invocation_end(invocation, TH_OUTCOME_NEEDS_INPUT, question);
 }
 
@@ -153,6 +159,12 @@ void th_invocation_chunk(th_invocation *invocation, const char *text) {
 }
 
 void th_invocation_progress(th_invocation *invocation, const th_progress_report *report) {
+    const th_entry *entry = invocation->entry;
+    int64_t left = invocation->started_ms + entry->max_timeout_ms - th_now_ms();
+    if (entry->max_timeout_ms > entry->timeout_ms && left > 0) {
+        invocation->extended = left < entry->timeout_ms;
+        th_timer_set(&invocation->deadline, invocation->extended ? left : entry->timeout_ms);
+    }
     if (invocation->listener.progress)
         invocation->listener.progress(invocation->listener.data, report);
 }
@@ -182,7 +194,10 @@ static void on_deadline(void *data) {
     invocation->timed_out = true;
     stop_work(invocation);
     th_invocation_fail(invocation, TH_OUTCOME_TIMED_OUT, "timed out after %s%s",
-                       th_duration_text(invocation->entry->timeout_ms).text, why);
+                       th_duration_text(invocation->extended ? invocation->entry->max_timeout_ms
+                                                             : invocation->entry->timeout_ms)
+                           .text,
+                       why);
     free(why);
 }
 

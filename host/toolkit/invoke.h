@@ -17,7 +17,7 @@ typedef enum {
     TH_OUTCOME_UNREACHABLE,
     TH_OUTCOME_CANCELLED, /* only hooks see this */
     /* Only for a caller with `answers`. In place of a result comes a question:
-     *     {"pending": [{"id", "type", "name", "arguments"}], "state": anything}
+     *     {"pending": [{"id", "type", "name", "arguments", "request"?}], "state": anything}
      * The call is resumed by making it again with an `input`:
      *     {"answers": {id: answer}, "state": the same}
      * The id is "" for the call's own question, and longer for one from a call inside it. */
@@ -37,6 +37,8 @@ typedef struct {
     void *data;
     /* The same for output that comes ahead of the result. */
     void (*chunk)(void *data, const char *text);
+    /* And for a server's notifications/message, if the caller has a log level. */
+    void (*log)(void *data, const th_json *params);
 } th_listener;
 
 typedef struct {
@@ -69,7 +71,7 @@ struct th_invocation {
     const th_json *meta, *input;
     th_listener listener;
     int64_t started_ms;
-    bool timed_out;
+    bool timed_out, extended; /* the latter: by progress, as far as it can be */
 
     void *state;             /* the tool's */
     const char *waiting_for; /* the tool's: what holds the call up, for a timeout to name */
@@ -95,6 +97,9 @@ void th_invocation_refuse_arguments(th_invocation *invocation, const char *fault
 
 /* Ends the call with a question of its own, and frees the invocation. */
 void th_invocation_ask(th_invocation *invocation, const char *type);
+/* Adds an item to a question's "pending", and returns it. */
+th_json *th_invocation_add_pending(const th_invocation *invocation, th_json *question,
+                                   const char *id, const char *type);
 /* The answer to that question, once the call has been resumed; else NULL. */
 const th_json *th_invocation_answer(const th_invocation *invocation);
 

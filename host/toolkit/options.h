@@ -21,6 +21,8 @@ typedef struct {
     th_list enabled_tools, disabled_tools; /* globs */
     th_list presets;                       /* th_preset */
     int64_t timeout_ms;                    /* 0 for the default of the source's kind */
+    int64_t max_timeout_ms;                /* to which progress can extend it; the same */
+    char *fallback; /* a group that is equipped while the source has failed */
 } th_source_options;
 
 typedef enum {

@@ -9,6 +9,9 @@
  * old, because the model can get the result again. */
 #define TH_META_FADES_TO "toolhost/fadesTo"
 
+/* Another: the JSON-RPC error that an error result stands for, for an MCP client to be given. */
+#define TH_META_ERROR "toolhost/error"
+
 /* With one text part, or with none for NULL. */
 th_json *th_result_text(const char *text);
 th_json *th_result_error(const char *message);

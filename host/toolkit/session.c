@@ -41,11 +41,11 @@ bool th_session_has(const th_session *session, const th_group *group) {
     if (session && session->parent && group->scope == TH_SCOPE_EXTERNAL)
         session = session->parent;
     const th_json *choice = session ? th_json_get(session->choices, group->name) : NULL;
-    return choice ? th_json_is_true(choice) : group->active;
+    return group->stands_in || (choice ? th_json_is_true(choice) : group->active);
 }
 
 bool th_session_equip(th_session *session, const th_group *group, bool equipped) {
-    if (th_session_has(session, group) == equipped)
+    if (group->stands_in || th_session_has(session, group) == equipped)
         return false;
     th_json_set(session->choices, group->name, th_json_bool(equipped));
     return true;

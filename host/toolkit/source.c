@@ -41,6 +41,7 @@ void th_source_withdraw(th_source *source) {
     free(source->name);
     free(source->origin);
     free(source->failure);
+    free(source->last_failure);
     free(source);
 }
 
@@ -65,6 +66,7 @@ void th_source_fail(th_source *source, const char *format, ...) {
     if (!th_text_is(failure, source->failure))
         th_warn("%s", failure);
     th_replace(&source->failure, failure);
+    th_replace(&source->last_failure, th_strdup(failure));
     th_toolkit_invalidate(source->toolkit);
     th_source_settle(source);
 }
@@ -84,4 +86,25 @@ char *th_source_id(const th_source *source) {
 char *th_source_label(const th_source *source) {
     static const char *const nouns[] = {"plugin", "MCP server", "source", "source"};
     return th_sprintf("%s \"%s\"", nouns[source->kind], source->name);
+}
+
+th_json *th_source_to_json(const th_source *source) {
+    th_json *json = th_json_object();
+    char *id = th_source_id(source);
+    th_json_add_text(json, "id", id);
+    free(id);
+    th_json_add_text(json, "state",
+                     source->failure     ? "down"
+                     : !source->tools    ? "starting"
+                     : source->is_asleep ? "asleep"
+                                         : "ready");
+    th_json_add_text(json, "origin", source->origin);
+    th_json_add_text(json, "revision", source->revision);
+    th_json_add(json, "tools",
+                th_json_int(source->tools ? (int64_t)source->tools->tools.count : 0));
+    th_json_add_text(json, "lastError", source->last_failure);
+    th_json *warnings = th_json_add(json, "warnings", th_json_array());
+    TH_EACH (const th_problem, problem, &source->problems)
+        th_json_push(warnings, th_json_string(problem->message));
+    return json;
 }

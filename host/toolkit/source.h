@@ -39,9 +39,12 @@ struct th_source {
     void *data;
 
     th_source_state state;
-    th_toolset *tools; /* NULL until it has published */
-    char *failure;     /* why it does not work just now, or NULL */
-    th_list problems;  /* th_problem */
+    th_toolset *tools;    /* NULL until it has published */
+    char *failure;        /* why it does not work just now, or NULL */
+    char *last_failure;   /* the same, but it stays */
+    const char *revision; /* of the protocol that it speaks, or NULL */
+    bool is_asleep;       /* its tools are listed, but it has not been started */
+    th_list problems;     /* th_problem */
 };
 
 /* The source starts busy. The toolkit owns it. */
@@ -64,5 +67,8 @@ void th_source_set_problems(th_source *source, th_list *problems);
  * label is for a sentence, such as `MCP server "files"`. */
 char *th_source_id(const th_source *source);
 char *th_source_label(const th_source *source);
+
+/* {"id", "state", "origin", "revision", "tools", "lastError", "warnings"} */
+th_json *th_source_to_json(const th_source *source);
 
 #endif

@@ -4,6 +4,10 @@
 #include "toolkit/presets.h"
 #include <stdlib.h>
 
+const char *th_caller_user(const th_caller *caller) {
+    return caller->user ?: caller->session ? caller->session->user : NULL;
+}
+
 static bool is_switched_on(const th_view *view, const th_entry *entry) {
     TH_EACH (const th_group, group, &entry->groups)
         if (th_session_has(view->caller.session, group))

@@ -14,7 +14,7 @@ typedef enum {
 } th_route;
 
 /* What a call may pause for. */
-typedef enum { TH_ASK_RESULT = 1 << 0 } th_ask;
+typedef enum { TH_ASK_RESULT = 1 << 0, TH_ASK_INPUT = 1 << 1, TH_ASK_APPROVAL = 1 << 2 } th_ask;
 
 /* All that it points to outlives its calls. */
 typedef struct {
@@ -23,6 +23,10 @@ typedef struct {
     unsigned answers;    /* th_ask bits: the questions that it can get answered */
     /* Globs that narrow what is allowed; NULL for no narrowing. Such tools need no equipping. */
     const th_list *tools, *skills;
+    const char *user; /* or NULL for that of the session, if any */
+    /* An MCP client's own capabilities, and the least level of log that it wants; else NULL. */
+    const th_json *capabilities;
+    const char *log_level;
     unsigned depth; /* how many plugins' calls it is inside */
 } th_caller;
 
@@ -30,6 +34,9 @@ struct th_view {
     th_catalog *catalog;
     th_caller caller;
 };
+
+/* NULL for nobody. */
+const char *th_caller_user(const th_caller *caller);
 
 bool th_view_allows(const th_view *view, const th_entry *entry);
 bool th_view_has_equipped(const th_view *view, const th_entry *entry);

@@ -37,12 +37,6 @@ static int64_t memory_limit;
 static th_timer memory_check;
 static TAILQ_HEAD(, call) calls = TAILQ_HEAD_INITIALIZER(calls);
 
-static int64_t number_in(const th_json *object, const char *key) {
-    int64_t number = 0;
-    th_json_to_int64(th_json_get(object, key), &number);
-    return number;
-}
-
 /* Takes over `message`. Returns false, having sent nothing, if the host would not take it. */
 static bool send_message(th_json *message) {
     th_buf *out = th_writer_buffer(writer);
@@ -123,12 +117,12 @@ static void on_done(th_work *work, th_outcome outcome, th_json *result, const th
 
 static void start_call(th_json *message) {
     static const th_work_events events = {on_progress, on_chunk, on_call, on_done};
-    size_t tool = (size_t)number_in(message, "tool");
+    size_t tool = (size_t)th_json_get_int(message, "tool");
     const th_function *function = backend->module->functions.items[tool];
     call *c = TH_NEW(call);
     *c = (call){.work = {&events, tool, function->name, th_json_get(message, "progress"),
                          th_json_get(message, "chunks"), NULL},
-                .id = number_in(message, "id")};
+                .id = th_json_get_int(message, "id")};
     if (memory_limit && TAILQ_EMPTY(&calls))
         th_timer_set(&memory_check, MEMORY_CHECK_MS);
     TAILQ_INSERT_TAIL(&calls, c, link);
@@ -144,7 +138,7 @@ static void start_call(th_json *message) {
 static void go_on_with_call(th_json *message) {
     call *c;
     TAILQ_FOREACH (c, &calls, link)
-        if (c->id == number_in(message, "id"))
+        if (c->id == th_json_get_int(message, "id"))
             break;
     if (c && th_json_get(message, "answer"))
         backend->ops->answer(backend, &c->work, th_json_take(message, "answer"));
@@ -153,8 +147,8 @@ static void go_on_with_call(th_json *message) {
 }
 
 static void open_plugin(const th_json *spec) {
-    th_log_set_level((th_level)number_in(spec, "log_level"));
-    memory_limit = number_in(spec, "memory_limit");
+    th_log_set_level((th_level)th_json_get_int(spec, "log_level"));
+    memory_limit = th_json_get_int(spec, "memory_limit");
     char *error = NULL;
     th_module *module = th_module_open(spec, &error);
     th_json *verdict = th_json_object();
@@ -195,7 +189,7 @@ static void on_line(void *data, const char *text, size_t length, bool cut) {
 static void on_question(void *data, const char *text, size_t length, bool cut) {
     (void)data, (void)cut;
     th_json *question = th_json_parse(text, length, TH_JSON_STRICT, NULL);
-    char verdict = (char)backend->ops->available(backend, (size_t)number_in(question, "tool"),
+    char verdict = (char)backend->ops->available(backend, (size_t)th_json_get_int(question, "tool"),
                                                  th_json_take(question, "facts"));
     (void)!write(side_fd, &verdict, 1);
     th_json_free(question);

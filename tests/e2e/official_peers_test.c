@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 
-#define EVERYTHING PEERS "/node_modules/@modelcontextprotocol/server-everything/dist/index.js"
 #define FILESYSTEM PEERS "/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 
 static th_json *ask(process *peer, const char *method, const char *params) {
@@ -16,11 +15,7 @@ static const char *use(process *peer, const char *tool, const char *arguments) {
 }
 
 static const char *serve_everything(void) {
-    process *server = start("node", "--import", PEERS "/loopback.js", EVERYTHING, "streamableHttp");
-    const char *url;
-    while (!(url = strstr(read_line(server), "http://127.0.0.1")))
-        continue;
-    return url;
+    return fmt("http://127.0.0.1:%d", start_peer(EVERYTHING " streamableHttp", NULL));
 }
 
 /* The example that fixes the SDK's spelling where it is at hand, and else a plugin like it. */

@@ -57,7 +57,8 @@ TEST(loopback_bypasses_a_proxy) {
 }
 
 TEST(a_refusal_is_explained_without_the_token) {
-    put("toolhost.ini", fmt("[mcp.m]\nurl = %s/denied?token=tok-123456", serve("--http")));
+    put("toolhost.ini", fmt("[mcp.m]\nurl = %s/denied?token=tok-123456\nheader.Authorization = k",
+                            serve("--http")));
     process *p = toolhost("check", "--verbose");
     assert_status(p, 1);
     assert_has(p->out, "answered HTTP 401");

@@ -83,7 +83,7 @@ TEST(dead_servers_are_named_and_stop_nothing) {
     assert_has(report, "MCP server \"missing\" exited with status 127");
     assert_has(report, "cannot run no-such-program");
     assert_has(report, "MCP server \"mute\" did not answer within 200ms");
-    assert_has(report, "speaks revision 1999-01-01");
+    assert_has(report, "of revision \"1999-01-01\"");
     assert_has(report, "ok       mcp.m:");
 }
 
@@ -129,7 +129,7 @@ TEST(progress_and_meta_are_forwarded_under_the_callers_token) {
                 "{'progressToken':'mine','progress':1,'total':2,'message':'half'}");
     assert_has(reply_text(await_reply(
                    c, send_request(c, "tools/call", "{'name':'echo','_meta':{'traceId':'t'}}"))),
-               dq("'_meta':{'traceId':'t'}"));
+               dq("'_meta':{'traceId':'t','progressToken':"));
     hang_up(c);
 }
 

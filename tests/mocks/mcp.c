@@ -3,7 +3,9 @@
  *     --tools FILE     list this JSON array, and answer every call with "NAME TOOL"
  *     --name NAME      that name
  *     --page N         N tools a page; --endless never ends the list
- *     --revision R     claim this revision
+ *   --probe exit|mute|ignore|empty   what server/discover does to it; else it is refused
+ *   --port N         for --http
+ *   --revision R     claim this revision
  *     --http, --sse    serve HTTP on a free port, which it prints; answer as JSON, or as events */
 #include "base/file.h"
 #include "base/number.h"
@@ -11,6 +13,7 @@
 #include "toolkit/result.h"
 
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
@@ -92,6 +95,10 @@ static void call(const th_json *id, const th_json *params) {
     } else if (th_text_is(name, "die")) {
         fputs("going down\n", stderr);
         _exit(3);
+    } else if (th_text_is(name, "drop")) {
+        shutdown(bufferevent_getfd(
+                     evhttp_connection_get_bufferevent(evhttp_request_get_connection(exchange))),
+                 SHUT_RDWR);
     } else if (!th_text_is(name, "hang")) {
         if (th_text_is(name, "progress"))
             report_progress(params);
@@ -118,6 +125,20 @@ static th_json *list_page(const th_json *params) {
     return result;
 }
 
+static void freeze(void) {
+    for (;;)
+        pause();
+}
+
+static void take_probe(const th_json *id, const char *habit) {
+    if (th_text_is(habit, "exit"))
+        _exit(1);
+    if (th_text_is(habit, "mute"))
+        freeze();
+    if (th_text_is(habit, "empty"))
+        answer(id, th_json_object());
+}
+
 static void receive(const char *text, size_t length) {
     th_json *message = th_must(th_json_parse(text, length, TH_JSON_STRICT, NULL));
     const th_json *id = th_json_get(message, "id"), *params = th_json_get(message, "params");
@@ -132,6 +153,11 @@ static void receive(const char *text, size_t length) {
         answer(id, list_page(params));
     } else if (th_text_is(method, "tools/call")) {
         call(id, params);
+    } else if (th_text_is(method, "server/discover") && option("--probe")) {
+        take_probe(id, option("--probe"));
+    } else if (id && method) {
+        emit(id, NULL, "error",
+             th_json_literal("{\"code\": -32601, \"message\": \"no such method\"}"));
     }
     th_json_free(message);
 }
@@ -195,7 +221,8 @@ static void serve_http(void) {
     struct event_base *events = event_base_new();
     struct evhttp *http = evhttp_new(events);
     struct sockaddr_in address = {0};
-    getsockname(evhttp_bound_socket_get_fd(evhttp_bind_socket_with_handle(http, "127.0.0.1", 0)),
+    getsockname(evhttp_bound_socket_get_fd(evhttp_bind_socket_with_handle(
+                    http, "127.0.0.1", (uint16_t)strtol(option("--port") ?: "0", NULL, 10))),
                 (struct sockaddr *)&address, &(socklen_t){sizeof address});
     evhttp_set_gencb(http, on_request, NULL);
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -214,7 +241,7 @@ int main(int argc, char **argv) {
     free(listed);
     static const char *const own[] = {"echo",     "result", "error",   "raw", "env",
                                       "header",   "pid",    "history", "die", "hang",
-                                      "progress", "grow",   "forget"};
+                                      "progress", "grow",   "forget",  "drop"};
     for (size_t i = 0; !option("--tools") && i < TH_LENGTH(own); i++)
         add_tool(own[i]);
     if (option("--http") || option("--sse"))

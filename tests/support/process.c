@@ -156,6 +156,17 @@ size_t descriptors_with_children(const process *p, size_t children) {
     return occurrences(output_of(shell("ls -l /proc/%d/fd 2>/dev/null || true", p->pid)), "->");
 }
 
+int start_peer(const char *words, process **started) {
+    need_program("node");
+    process *peer = start("sh", "-c", fmt("exec node --import " PEERS "/loopback.js %s", words));
+    const char *url;
+    while (!(url = strstr(read_line(peer), "http://127.0.0.1:")))
+        continue;
+    if (started)
+        *started = peer;
+    return (int)strtol(strrchr(url, ':') + 1, NULL, 10);
+}
+
 int free_port(void) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);

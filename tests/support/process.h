@@ -10,6 +10,7 @@
 #define TOOLHOST BUILD_DIR "/toolhost"
 #define MOCK_MCP BUILD_DIR "/tests/mock-mcp"
 #define PEERS SOURCE_DIR "/tests/peers"
+#define EVERYTHING PEERS "/node_modules/@modelcontextprotocol/server-everything/dist/index.js"
 
 typedef struct {
     pid_t pid;
@@ -40,6 +41,8 @@ void await_death(pid_t pid);
 /* Waits until the process has this many children, and returns how many descriptors it then has. */
 size_t descriptors_with_children(const process *p, size_t children);
 
+/* Starts a Node program that listens, with these words for a shell, and returns its port. */
+int start_peer(const char *words, process **started);
 /* A loopback port that nothing listens on just now. */
 int free_port(void);
 

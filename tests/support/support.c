@@ -171,6 +171,10 @@ static int set_up(void **state) {
     (void)state;
     random_state = 1;
     char *folder = mkdtemp(fmt("%s/toolhost-test-XXXXXX", getenv("TMPDIR") ?: "/tmp"));
+    if (folder) {
+        setenv("XDG_STATE_HOME", fmt("%s/.state", folder), true);
+        setenv("XDG_CACHE_HOME", fmt("%s/.cache", folder), true);
+    }
     return !folder || chdir(defer(remove_folder, folder)) != 0;
 }
 

@@ -1,0 +1,16 @@
+/* SHA-256. The caller frees each text. */
+#ifndef TH_BASE_DIGEST_H
+#define TH_BASE_DIGEST_H
+
+#include "base/mem.h"
+
+#include <stdbool.h>
+
+/* In base64url with no padding, which is safe in a URL and as a file's name. */
+TH_NEVER_NULL char *th_digest(const char *text);
+/* The same for an HMAC. */
+TH_NEVER_NULL char *th_digest_keyed(const char *key, const char *text);
+/* Takes a time that tells nothing of either, not even its length. */
+bool th_same_secret(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,94 @@
+#include "base/error.h"
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    bool is_over;
+    char *failure;
+} attempt;
+
+static atomic_bool has_visited;
+
+/* Twice forked, so that nobody has to wait for the browser. */
+void th_cli_visit(const char *server, const char *url) {
+    has_visited = true;
+    th_cli_complain(0, "To let toolhost use \"%s\", log in at:\n\n%s\n", server, url);
+    const char *browser =
+        getenv("BROWSER") ?: (getenv("DISPLAY") || getenv("WAYLAND_DISPLAY") ? "xdg-open" : NULL);
+    pid_t child = browser ? fork() : -1;
+    if (child == 0) {
+        if (fork() == 0)
+            execlp(browser, browser, url, (char *)NULL);
+        _exit(0);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}
+
+static void on_logged_in(void *data, const char *failure) {
+    *(attempt *)data = (attempt){true, th_strdup(failure)};
+}
+
+static int log_in_afresh(th_cli *cli, const th_server_config *server) {
+    th_oauth *oauth = th_oauth_new(cli->host->loop, server, th_cli_visit);
+    attempt a = {0};
+    th_oauth_log_in(oauth, on_logged_in, &a);
+    while (!a.is_over && th_cli_step(cli))
+        continue;
+    th_oauth_free(oauth);
+    if (a.failure)
+        th_cli_complain(TH_EXIT_FAILED, "MCP server \"%s\" %s", server->source.name, a.failure);
+    free(a.failure);
+    return a.is_over && !a.failure ? TH_EXIT_DONE : TH_EXIT_FAILED;
+}
+
+/* The server's own refusal says most about how to log in, so it is asked first. */
+static int log_in(th_cli *cli, const th_server_config *server) {
+    th_host *host = cli->host;
+    th_source *source = NULL;
+    TH_EACH (th_source, each, &host->servers)
+        source = each->options == &server->source.options ? each : source;
+    if (!source)
+        return th_cli_complain(TH_EXIT_USAGE, "the server \"%s\" is turned off",
+                               server->source.name);
+    th_mcp_client_connect(
+        source, &(th_client_options){.home = host->home, .visit = th_cli_visit, .is_eager = true});
+    while (source->state != TH_SOURCE_SETTLED && th_cli_step(cli))
+        continue;
+    if (!source->tools)
+        return TH_EXIT_FAILED;
+    int status = has_visited || server->oauth.grant == TH_GRANT_CLIENT ? TH_EXIT_DONE
+                                                                       : log_in_afresh(cli, server);
+    if (status == TH_EXIT_DONE)
+        fprintf(cli->output, "Logged in to %s.\n", server->source.name);
+    return status;
+}
+
+int th_command_login(th_cli *cli) {
+    if (!th_cli_open(cli))
+        return TH_EXIT_USAGE;
+    const char *name = cli->options.operands.items[0];
+    const th_server_config *server = th_config_find(&cli->host->config->servers, name);
+    char *error = NULL;
+    int status = TH_EXIT_USAGE;
+    if (!server || !server->url) {
+        th_list names = {0};
+        TH_EACH (const th_server_config, other, &cli->host->config->servers)
+            if (other->url)
+                th_list_add(&names, other->source.name);
+        th_error_set(&error, "there is no server \"%s\" with a URL", name);
+        th_error_suggest(&error, name, &names);
+        th_list_free(&names);
+    } else if (cli->options.values[TH_OPTION_FORGET]) {
+        status = th_oauth_forget(server, &error) ? TH_EXIT_DONE : TH_EXIT_FAILED;
+    } else {
+        status = log_in(cli, server);
+    }
+    if (error)
+        th_cli_complain(status, "%s", error);
+    free(error);
+    return status;
+}

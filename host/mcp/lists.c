@@ -1,0 +1,196 @@
+/* A server's lists, a page at a time, and hearing that they have changed. */
+#include "mcp/connection.h"
+
+#include "base/lines.h"
+#include "base/log.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_PAGES = 1000,
+    RELIST_DELAY_MS = 50,
+    FIRST_RELISTEN_MS = 500,
+    LONGEST_RELISTEN_MS = 60000
+};
+
+static const struct {
+    const char *method, *key, *capability, *news;
+} kinds[TH_LIST_COUNT] = {
+    {"tools/list", "tools", "tools", "toolsListChanged"},
+    {"prompts/list", "prompts", "prompts", "promptsListChanged"},
+    {"resources/list", "resources", "resources", "resourcesListChanged"},
+    {"resources/templates/list", "resourceTemplates", "resources", "resourcesListChanged"}};
+
+static void request_page(th_connection *connection, const char *cursor) {
+    th_json *params = th_json_object();
+    th_json_add_text(params, "cursor", cursor);
+    th_connection_request(connection, &connection->page, kinds[connection->listing].method, params,
+                          NULL, NULL);
+}
+
+static void drop_partial(th_connection *connection) {
+    th_rpc_forget(&connection->rpc, &connection->page);
+    th_json_free(connection->partial);
+    connection->partial = NULL;
+}
+
+/* Each list is got once in a round, so that news without end cannot keep a round from ending. */
+static void list_from(th_connection *connection, th_list_kind kind) {
+    for (; kind < TH_LIST_COUNT; kind++) {
+        bool is_stale = connection->stale_lists & connection->wanted_lists & 1U << kind;
+        connection->stale_lists &= ~(1U << kind);
+        /* Some servers with tools do not declare them, so each is asked. */
+        if (is_stale &&
+            (kind == TH_LIST_TOOLS || th_connection_capability(connection, kinds[kind].capability)))
+            break;
+    }
+    if (kind < TH_LIST_COUNT) {
+        connection->listing = kind;
+        connection->partial = th_json_array();
+        connection->pages = connection->listed_bytes = 0;
+        request_page(connection, NULL);
+        return;
+    }
+    th_timer_stop(&connection->deadline);
+    if (connection->stale_lists)
+        th_timer_set(&connection->relist, RELIST_DELAY_MS);
+    connection->state = TH_CONNECTION_READY;
+    connection->events->listed(connection);
+}
+
+/* A server that is in use keeps its calls and its old list. Only its tools are worth failing for.
+ */
+void th_lists_give_up(th_connection *connection, char *message) {
+    if (connection->state != TH_CONNECTION_READY && connection->listing == TH_LIST_TOOLS) {
+        th_connection_fail(connection, message);
+        return;
+    }
+    th_warn("%s", message);
+    free(message);
+    drop_partial(connection);
+    list_from(connection, event_pending(&connection->deadline.event, EV_TIMEOUT, NULL)
+                              ? connection->listing + 1
+                              : TH_LIST_COUNT);
+}
+
+static void on_page(th_rpc_pending *pending, th_rpc_reply *reply) {
+    th_connection *connection = TH_OWNER(pending, th_connection, page);
+    const char *method = kinds[connection->listing].method, *key = kinds[connection->listing].key;
+    th_json *page = th_json_if_array(th_json_get(reply->result, key));
+    const char *cursor = th_json_get_text(reply->result, "nextCursor");
+    while (th_json_first(page))
+        th_json_push(connection->partial, th_json_detach(page, th_json_first(page)));
+    bool has_none = th_json_get_int(reply->error, "code") == TH_RPC_NO_SUCH_METHOD ||
+                    (th_json_is_object(reply->result) && !th_json_first(reply->result));
+    if (!reply->result && !has_none) {
+        th_lists_give_up(connection, th_connection_explain(connection, method, reply));
+    } else if (!page && !has_none) {
+        th_lists_give_up(
+            connection,
+            th_connection_say(connection, "answered %s without a \"%s\" array", method, key));
+    } else if (!cursor || !*cursor) {
+        th_json_set(connection->lists, key, connection->partial);
+        connection->partial = NULL;
+        list_from(connection, connection->listing + 1);
+    } else if (++connection->pages == MAX_PAGES || connection->listed_bytes > TH_MAX_MESSAGE) {
+        th_lists_give_up(
+            connection,
+            th_connection_say(connection,
+                              "has a list of %s of more than %d pages or " TH_MAX_MESSAGE_TEXT, key,
+                              MAX_PAGES));
+    } else {
+        request_page(connection, cursor);
+    }
+}
+
+static void relist(void *data) {
+    th_connection *connection = data;
+    if (connection->state != TH_CONNECTION_READY || connection->partial)
+        return;
+    th_timer_set(&connection->deadline, th_connection_patience_ms(connection));
+    list_from(connection, TH_LIST_TOOLS);
+}
+
+void th_connection_relist(th_connection *connection, unsigned lists) {
+    connection->stale_lists |= lists & connection->wanted_lists;
+    if (connection->stale_lists && !event_pending(&connection->relist.event, EV_TIMEOUT, NULL))
+        th_timer_set(&connection->relist, RELIST_DELAY_MS);
+}
+
+/* Revision 2026-07-28 sends news only to those who have asked for it. */
+static void listen_for_news(void *data) {
+    th_connection *connection = data;
+    th_connection_cancel(connection, &connection->listening, "replaced");
+    th_json *params = th_json_object(),
+            *filter = th_json_add(params, "notifications", th_json_object());
+    for (th_list_kind kind = 0; kind < TH_LIST_COUNT; kind++)
+        if (connection->wanted_lists & 1U << kind &&
+            th_json_is_true(th_json_get(
+                th_connection_capability(connection, kinds[kind].capability), "listChanged")))
+            th_json_set(filter, kinds[kind].news, th_json_bool(true));
+    TH_JSON_EACH (uri, connection->followed)
+        th_json_push(th_json_ensure(filter, "resourceSubscriptions", th_json_array),
+                     th_json_string(th_json_key(uri)));
+    if (th_json_first(filter))
+        th_connection_request(connection, &connection->listening, "subscriptions/listen", params,
+                              NULL, NULL);
+    else
+        th_json_free(params);
+}
+
+static void on_relisten(void *connection) {
+    listen_for_news(connection);
+    th_connection_relist(connection, ~0U);
+}
+
+static void on_news_ended(th_rpc_pending *pending, th_rpc_reply *reply) {
+    th_connection *connection = TH_OWNER(pending, th_connection, listening);
+    if (!reply->error)
+        th_timer_set(&connection->relisten, th_backoff_ms(FIRST_RELISTEN_MS, LONGEST_RELISTEN_MS,
+                                                          connection->relistens++));
+}
+
+void th_connection_follow(th_connection *connection, const char *uri) {
+    if (!connection->hello || !connection->transport)
+        return;
+    if (th_revision_is_stateless(connection->revision)) {
+        listen_for_news(connection);
+        return;
+    }
+    th_json *params = th_json_object();
+    th_json_add_text(params, "uri", uri);
+    th_connection_request(connection, NULL,
+                          th_json_get(connection->followed, uri) ? "resources/subscribe"
+                                                                 : "resources/unsubscribe",
+                          params, NULL, NULL);
+}
+
+void th_lists_init(th_connection *connection) {
+    connection->page.replied = on_page;
+    connection->listening.replied = on_news_ended;
+    th_timer_init(&connection->relist, connection->setup.loop, relist, connection);
+    th_timer_init(&connection->relisten, connection->setup.loop, on_relisten, connection);
+}
+
+void th_lists_start(th_connection *connection) {
+    connection->stale_lists = connection->wanted_lists;
+    connection->relistens = 0;
+    if (th_revision_is_stateless(connection->revision))
+        listen_for_news(connection);
+    TH_JSON_EACH (uri, th_revision_is_stateless(connection->revision) ? NULL : connection->followed)
+        th_connection_follow(connection, th_json_key(uri));
+    list_from(connection, TH_LIST_TOOLS);
+}
+
+void th_lists_stop(th_connection *connection) {
+    drop_partial(connection);
+    th_rpc_forget(&connection->rpc, &connection->listening);
+    th_timer_stop(&connection->relist);
+    th_timer_stop(&connection->relisten);
+}
+
+void th_lists_pause(th_connection *connection) {
+    connection->stale_lists |= 1U << connection->listing;
+    drop_partial(connection);
+    th_timer_stop(&connection->deadline);
+}

@@ -1,0 +1,207 @@
+#include "mcp/link.h"
+
+#include "base/text.h"
+#include "toolkit/result.h"
+
+#include <stdlib.h>
+
+/* For a request that the server has refused unread, as for an expired session or token. */
+enum { MAX_SENDS = 3 };
+
+void th_remote_free(th_remote *call) {
+    th_question_drop_all(call);
+    th_connection_cancel(&call->link->connection, &call->pending,
+                         call->invocation && call->invocation->timed_out ? "timed out"
+                                                                         : "cancelled");
+    TAILQ_REMOVE(&call->link->calls, call, in_link);
+    th_timer_stop(&call->timer);
+    th_json_free(call->responses);
+    th_json_free(call->state);
+    th_json_free(call->early_result);
+    free(call->ticket);
+    free(call);
+}
+
+void th_remote_end(th_remote *call, th_outcome outcome, th_json *result) {
+    th_invocation *invocation = call->invocation;
+    if (!invocation) {
+        call->early_result = result;
+        return;
+    }
+    th_remote_free(call);
+    th_invocation_end(invocation, outcome, result);
+}
+
+static th_json *error_result(const th_remote *call, const char *message) {
+    const char *fallback =
+        call->link->failure ? call->link->connection.setup.config->source.options.fallback : NULL;
+    th_buf text = {0};
+    if (call->invocation)
+        th_buf_printf(&text, "%s: ", call->invocation->entry->name);
+    th_buf_puts(&text, message);
+    if (fallback)
+        th_buf_printf(&text, "\nWhile it is down, the group \"%s\" is equipped in its place.",
+                      fallback);
+    th_json *result = th_result_error(text.text);
+    th_buf_free(&text);
+    return result;
+}
+
+void th_remote_fail(th_remote *call, const char *message) {
+    th_remote_end(call, TH_OUTCOME_UNREACHABLE, error_result(call, message));
+}
+
+static bool is_tool_call(const th_remote *call) { return th_text_is(call->method, "tools/call"); }
+
+static bool may_repeat(th_remote *call, const th_rpc_reply *reply) {
+    if (!call->invocation || call->ticket)
+        return false;
+    if (reply->never_ran)
+        return call->sends < MAX_SENDS;
+    const th_tool *tool = call->invocation->entry->tool;
+    bool is_safe = !is_tool_call(call) || tool->read_only ||
+                   th_json_is_true(
+                       th_json_get(th_json_get(tool->definition, "annotations"), "idempotentHint"));
+    bool repeats = is_safe && !call->was_repeated;
+    call->was_repeated = true;
+    return repeats;
+}
+
+/* A model reads a tool's error. Only a client can act on a missing capability or a URL to visit. */
+static void refuse(th_remote *call, const th_rpc_reply *reply) {
+    th_connection *connection = &call->link->connection;
+    int64_t code = th_json_get_int(reply->error, "code");
+    char *message =
+        th_connection_explain(connection, is_tool_call(call) ? "the call" : call->method, reply);
+    th_json *result = error_result(call, message);
+    if (code &&
+        (!is_tool_call(call) || code == TH_RPC_MISSING_CAPABILITY || code == TH_RPC_URL_REQUIRED))
+        th_json_add(th_json_add(result, "_meta", th_json_object()), TH_META_ERROR,
+                    th_json_copy(reply->error));
+    if (code == TH_RPC_HEADER_MISMATCH)
+        th_connection_relist(connection, 1U << TH_LIST_TOOLS);
+    free(message);
+    th_remote_end(call, TH_OUTCOME_ANSWERED, result);
+}
+
+/* Takes over `result`, and drops what belongs to this hop. */
+static void accept_result(th_remote *call, th_json *result) {
+    th_json *meta = th_revision_forward_meta(th_json_get(result, "_meta"));
+    th_json_remove(meta, TH_META_ERROR);
+    th_json_remove(result, "resultType");
+    if (th_json_first(th_json_set(result, "_meta", meta)) == NULL)
+        th_json_remove(result, "_meta");
+    if (is_tool_call(call) && !th_json_is_array(th_json_get(result, "content")))
+        th_json_set(result, "content", th_json_array());
+    th_remote_end(call, TH_OUTCOME_ANSWERED, result);
+}
+
+static void on_reply(th_rpc_pending *pending, th_rpc_reply *reply) {
+    th_remote *call = TH_OWNER(pending, th_remote, pending);
+    th_link *link = call->link;
+    if (reply->failure) {
+        if (!reply->never_ran)
+            th_connection_check(&link->connection);
+        if (may_repeat(call, reply))
+            th_link_dispatch(call);
+        else
+            th_remote_fail(call, reply->failure);
+        return;
+    }
+    link->failures = link->connection.authorizations = 0;
+    th_json *result = th_json_if_object(reply->result);
+    if (result)
+        reply->result = NULL;
+    if (reply->error) {
+        refuse(call, reply);
+    } else if (!result) {
+        char *message = th_connection_say(&link->connection, "gave a result that is not an object");
+        th_remote_fail(call, message);
+        free(message);
+    } else if (call->invocation &&
+               th_text_is(th_json_get_text(result, "resultType"), "input_required")) {
+        th_question_in_result(call, result);
+    } else {
+        accept_result(call, result);
+    }
+}
+
+static th_json *make_params(const th_remote *call) {
+    const th_invocation *invocation = call->invocation;
+    th_json *params = is_tool_call(call) ? th_json_object() : th_json_copy(invocation->arguments);
+    if (is_tool_call(call)) {
+        th_json_add_text(params, "name", invocation->entry->tool->name);
+        th_json_lend(params, "arguments", invocation->arguments);
+    }
+    /* Servers report progress only if they are given a token, and progress extends the deadline. */
+    th_json *meta = th_json_set(params, "_meta", th_revision_forward_meta(invocation->meta));
+    th_json_add(meta, "progressToken", th_json_int(th_rpc_next_id(&call->link->connection.rpc)));
+    if (!th_revision_is_stateless(call->link->connection.revision))
+        return params;
+    th_json_add_text(meta, TH_MCP_META("logLevel"), invocation->view.caller.log_level);
+    if (call->responses)
+        th_json_lend(params, "inputResponses", call->responses);
+    if (call->state)
+        th_json_lend(params, "requestState", call->state);
+    return params;
+}
+
+/* An old server has one level for all, so it is asked for everything, and the callers filter. */
+static void ask_for_logs(th_link *link) {
+    if (!link->has_set_log_level && !th_revision_is_stateless(link->connection.revision) &&
+        th_connection_capability(&link->connection, "logging"))
+        th_connection_request(&link->connection, NULL, "logging/setLevel",
+                              th_json_literal("{\"level\": \"debug\"}"), NULL, NULL);
+    link->has_set_log_level = true;
+}
+
+void th_remote_send(th_remote *call) {
+    th_invocation *invocation = call->invocation;
+    const th_caller *caller = &invocation->view.caller;
+    if (caller->log_level)
+        ask_for_logs(call->link);
+    th_json *own = !caller->capabilities && caller->answers & TH_ASK_INPUT
+                       ? th_json_literal("{\"elicitation\": {\"form\": {}, \"url\": {}}}")
+                       : NULL;
+    invocation->waiting_for = NULL;
+    call->sends++;
+    th_connection_request(&call->link->connection, &call->pending, call->method, make_params(call),
+                          own ?: caller->capabilities,
+                          th_json_get(invocation->entry->tool->definition, "inputSchema"));
+    th_json_free(own);
+}
+
+/* A parked call has waited too long, or another round is due. */
+static void on_timer(void *data) {
+    th_remote *call = data;
+    if (call->invocation)
+        th_link_dispatch(call);
+    else
+        th_remote_free(call);
+}
+
+void th_remote_start(th_link *link, th_invocation *invocation, const char *method) {
+    th_json *responses = NULL, *state = NULL;
+    link->used_ms = th_now_ms();
+    if (invocation->input && th_question_resume(link, invocation, &responses, &state))
+        return;
+    th_remote *call = invocation->state = TH_NEW(th_remote);
+    *call = (th_remote){.pending.replied = on_reply,
+                        .link = link,
+                        .invocation = invocation,
+                        .method = method,
+                        .asker = invocation->view.caller.session,
+                        .responses = responses,
+                        .state = state};
+    th_timer_init(&call->timer, link->connection.setup.loop, on_timer, call);
+    TAILQ_INSERT_TAIL(&link->calls, call, in_link);
+    th_link_dispatch(call);
+}
+
+void th_remote_cancel(th_invocation *invocation) {
+    th_remote *call = invocation->state;
+    th_link *link = call->link;
+    th_remote_free(call);
+    if (invocation->timed_out)
+        th_connection_check(&link->connection);
+}

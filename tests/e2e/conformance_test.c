@@ -1,0 +1,49 @@
+/* The official conformance suite. */
+#include "support/service.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define NODE SOURCE_DIR "/build-peers/node/bin/node"
+#define SUITE NODE " " PEERS "/node_modules/@modelcontextprotocol/conformance/dist/index.js"
+
+/* The suite's own verdict would pass a scenario that ran no check. */
+static bool has_passed(const char *scenario) {
+    th_json *checks = parse(output_of(shell("cat $(find results -name checks.json | grep -E "
+                                            "'/(server-)?%s-[0-9]{4}-[0-9T:Z.-]*/checks.json')",
+                                            scenario)));
+    const th_json *fault =
+        find_by(checks, "status", "FAILURE") ?: find_by(checks, "status", "WARNING");
+    if (fault)
+        fprintf(stderr, "%s: %.700s\n", scenario, show(fault));
+    return !fault && find_by(checks, "status", "SUCCESS");
+}
+
+/* Returns the names of the required scenarios that have not passed. */
+static const char *failures(const char *role, const char *revision, size_t required) {
+    char *names = fmt(
+        "%s",
+        output_of(shell(SUITE " list --requirements %s | sed -n '/^%s scenarios/,/^$/s/^  - //p'",
+                        revision, role)));
+    assert_int_equal(occurrences(names, "\n") + 1, required);
+    const char *failed = "";
+    for (const char *name; (name = strsep(&names, "\n"));)
+        failed = has_passed(name) ? failed : fmt("%s %s", failed, name);
+    return failed;
+}
+
+static void test_client(const char *revision, size_t required) {
+    need_program(NODE);
+    assert_lacks(shell(SUITE " client --command " BUILD_DIR
+                             "/tests/mock-conformance_client --requirements %s -o results >log "
+                             "2>&1; cat results/*/stderr.txt results/*/*/stderr.txt",
+                       revision)
+                     ->out,
+                 "Sanitizer");
+    assert_string_equal(failures("Client", revision, required), "");
+    assert_true(has_passed("auth/client-credentials-basic"));
+}
+
+TEST(the_client_passes_all_that_2025_11_25_requires) { test_client("2025-11-25", 18); }
+
+TEST(the_client_passes_all_that_2026_07_28_requires) { test_client("2026-07-28", 32); }
