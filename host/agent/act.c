@@ -186,7 +186,7 @@ static bool gather_batch(th_action *action) {
         if (alone && taken)
             break;
         if (add_task(action, call) && entry)
-            changes |= !entry->tool->read_only && entry->source_kind < TH_SOURCE_AGENT;
+            changes |= !entry->tool->read_only && entry->source_kind != TH_SOURCE_AGENT;
     }
     return changes;
 }

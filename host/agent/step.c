@@ -3,6 +3,7 @@
 #include "agent/context.h"
 #include "agent/offer.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "toolkit/result.h"
 
 #include <stdlib.h>
@@ -103,7 +104,8 @@ th_json *th_step_input(const th_json *question, const th_json *answers) {
         }
         free(id);
     }
-    if (input && th_json_get(question, "state"))
-        th_json_add(input, "state", th_json_copy(th_json_get(question, "state")));
+    TH_JSON_EACH (member, input ? question : NULL)
+        if (!th_text_is(th_json_key(member), "pending"))
+            th_json_set(input, th_json_key(member), th_json_copy(member));
     return input;
 }

@@ -8,6 +8,8 @@ typedef struct {
     th_persona persona; /* max_iters is 0 for the agent's own */
     char *description;
     th_list tools, skills; /* globs; empty for all */
+    th_list ask, deny;     /* rules */
+    char *commands;        /* with commas between; NULL for no narrowing */
 } th_subagent;
 
 /* From a file's text. Returns NULL on failure. */

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/front_matter.h"
 #include "base/text.h"
+#include "toolkit/rules.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,32 @@ static bool read_globs(const th_json *value, void *field, char **error) {
     return th_json_is_array(value) || TH_FAIL(error, "it must be a list of names");
 }
 
+static bool read_rules(const th_json *value, void *field, char **error) {
+    TH_JSON_EACH (item, th_json_if_array(value))
+        if (!read_rules(item, field, error))
+            return false;
+    if (th_json_text(value))
+        return th_rules_parse(th_json_text(value), field, error);
+    return th_json_is_array(value) || TH_FAIL(error, "it must be a list of rules");
+}
+
+static bool read_commands(const th_json *value, void *field, char **error) {
+    char **commands = field;
+    th_replace(commands, th_sprintf("%s%s%s", *commands ?: "", *commands && **commands ? "," : "",
+                                    th_json_text(value) ?: ""));
+    TH_JSON_EACH (item, th_json_if_array(value))
+        if (!read_commands(item, field, error))
+            return false;
+    return th_json_text(value) || th_json_is_array(value) ||
+           TH_FAIL(error, "it must be a list of commands");
+}
+
+static bool refuse_widening(const th_json *value, void *field, char **error) {
+    (void)value, (void)field;
+    return TH_FAIL(
+        error, "a sub-agent can only narrow what is permitted, with `ask`, `deny` and `commands`");
+}
+
 static const struct {
     const char *name;
     bool (*read)(const th_json *value, void *field, char **error);
@@ -54,7 +81,12 @@ static const struct {
             {"max_iters", read_count, offsetof(th_subagent, persona.max_iters)},
             {"temperature", read_number, offsetof(th_subagent, persona.temperature)},
             {"tools", read_globs, offsetof(th_subagent, tools)},
-            {"skills", read_globs, offsetof(th_subagent, skills)}};
+            {"skills", read_globs, offsetof(th_subagent, skills)},
+            {"ask", read_rules, offsetof(th_subagent, ask)},
+            {"deny", read_rules, offsetof(th_subagent, deny)},
+            {"commands", read_commands, offsetof(th_subagent, commands)},
+            {"allow", refuse_widening, 0},
+            {"permissions", refuse_widening, 0}};
 
 /* Other programs add keys of their own. But a slip for "tools" would give it every tool. */
 static bool read_member(th_subagent *subagent, const th_json *member, char **error) {
@@ -110,5 +142,8 @@ void th_subagent_free(th_subagent *subagent) {
     free(subagent->description);
     th_list_free_all(&subagent->tools);
     th_list_free_all(&subagent->skills);
+    th_list_free_all(&subagent->ask);
+    th_list_free_all(&subagent->deny);
+    free(subagent->commands);
     free(subagent);
 }

@@ -111,6 +111,10 @@ static void start(th_invocation *invocation) {
     caller.session = d->session;
     caller.tools = subagent->tools.count ? &subagent->tools : NULL;
     caller.skills = subagent->skills.count ? &subagent->skills : NULL;
+    caller.ask = &subagent->ask;
+    caller.deny = &subagent->deny;
+    caller.commands = subagent->commands;
+    caller.depth = 0; /* the mode judges its model's calls, whoever has called it */
     th_run_setup setup = {agent, &d->persona, caller, invocation->meta, on_event, on_end, d};
     d->run = resumed ? th_run_resume(&setup, th_json_get(invocation->input, "answers"))
                      : th_run_start(&setup, th_json_get_text(invocation->arguments, "message"));
@@ -152,7 +156,7 @@ th_toolset *th_subagent_toolset_new(th_agent *agent, th_list *subagents) {
                             " \"session_id\": {\"type\": \"string\", \"description\": \"To go on "
                             "with an earlier call\"}},"
                             " \"required\": [\"message\"], \"additionalProperties\": false}"));
-        th_toolset_add(set, definition, &ops, subagent);
+        th_toolset_add(set, definition, &ops, subagent)->delegates = true;
         free(name);
     }
     return set;

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <string.h>
@@ -70,6 +71,41 @@ uint64_t th_path_stamp(const char *path) {
     for (size_t i = 0; i < TH_LENGTH(parts); i++)
         stamp = (stamp ^ parts[i]) * UINT64_C(1099511628211);
     return stamp ?: 1;
+}
+
+static void walk(th_buf *done, const char *path, int *links_left) {
+    if (*path == '/')
+        th_buf_resize(done, 0);
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        size_t before = done->length;
+        if (length == 2 && th_text_starts(path, "..")) {
+            th_buf_resize(done, before ? (size_t)(strrchr(done->text, '/') - done->text) : 0);
+        } else if (length > 1 || *path != '.') {
+            th_buf_printf(done, "/%.*s", (int)length, path);
+            char target[PATH_MAX];
+            ssize_t size = *links_left > 0 && done->length < PATH_MAX
+                               ? readlink(done->text, target, sizeof target - 1)
+                               : -1;
+            if (size < 0)
+                continue;
+            target[size] = '\0';
+            --*links_left;
+            th_buf_resize(done, before);
+            walk(done, target, links_left);
+        }
+    }
+}
+
+char *th_path_canonical(const char *path) {
+    enum { MAX_LINKS = 40 }; /* as in the kernel */
+    char *here = getcwd(NULL, 0), *whole = th_path_resolve(here ?: "/", path);
+    th_buf done = {0};
+    walk(&done, whole, &(int){MAX_LINKS});
+    th_buf_puts(&done, done.length ? "" : "/");
+    free(here);
+    free(whole);
+    return th_buf_take(&done);
 }
 
 /* Judged by the words alone, so that the answer does not tell what exists outside. */

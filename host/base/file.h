@@ -19,6 +19,8 @@ bool th_path_is_folder(const char *path);
 /* A number that changes when the file is written or replaced; 0 if it is missing. */
 uint64_t th_path_stamp(const char *path);
 
+/* Absolute, with every link followed and no "..", whether or not it exists. */
+TH_NEVER_NULL char *th_path_canonical(const char *path);
 /* The real path of `relative` under `root`, which is itself a real path. Returns NULL with errno
  * set if there is none; EXDEV means that it leaves `root`, by "..", a link or a leading "/". */
 char *th_path_beneath(const char *root, const char *relative);

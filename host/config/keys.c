@@ -81,6 +81,21 @@ static const th_key server_keys[] = {
     {"oauth.redirect_port", TH_VALUE_SIZE, offsetof(th_server_config, oauth.redirect_port), NULL},
     {0}};
 
+static const th_choice modes[] = {
+    {"default", TH_MODE_DEFAULT},   {"accept_edits", TH_MODE_ACCEPT_EDITS},
+    {"explore", TH_MODE_EXPLORE},   {"bypass", TH_MODE_BYPASS},
+    {"dont_ask", TH_MODE_DONT_ASK}, {NULL, 0}};
+
+static const th_key permission_keys[] = {
+    {"mode", TH_VALUE_CHOICE, offsetof(th_permissions, mode), modes},
+    {"allow", TH_VALUE_RULES, offsetof(th_permissions, allow), NULL},
+    {"ask", TH_VALUE_RULES, offsetof(th_permissions, ask), NULL},
+    {"deny", TH_VALUE_RULES, offsetof(th_permissions, deny), NULL},
+    {"path_parameters", TH_VALUE_GLOBS, offsetof(th_permissions, paths.parameters), NULL},
+    {"dangerous_files", TH_VALUE_GLOBS, offsetof(th_permissions, paths.files), NULL},
+    {"dangerous_folders", TH_VALUE_GLOBS, offsetof(th_permissions, paths.folders), NULL},
+    {0}};
+
 static const th_key group_keys[] = {
     {"description", TH_VALUE_TEXT, offsetof(th_group_options, description), NULL},
     {"tools", TH_VALUE_GLOBS, offsetof(th_group_options, tools), NULL},
@@ -180,6 +195,7 @@ const th_section th_sections[] = {
     {"model", true, NULL, offsetof(th_config, model), {model_keys}},
     {"agent", false, NULL, offsetof(th_config, agent), {agent_keys}},
     {"sessions", false, NULL, offsetof(th_config, sessions), {sessions_keys}},
+    {"permissions", false, NULL, offsetof(th_config, toolkit.permissions), {permission_keys}},
     {"serve", false, NULL, offsetof(th_config, serve), {serve_keys}},
     {0}};
 
@@ -208,6 +224,7 @@ static void clear_field(th_value_kind kind, void *field) {
             free(preset->value);
         }
         /* fall through */
+    case TH_VALUE_RULES:
     case TH_VALUE_GLOBS:
     case TH_VALUE_PATHS:
     case TH_VALUE_WORDS:
@@ -237,6 +254,7 @@ static void describe_field(th_buf *out, th_value_kind kind, const void *field) {
         if (*(th_json *const *)field)
             th_json_write(out, *(th_json *const *)field);
         break;
+    case TH_VALUE_RULES:
     case TH_VALUE_GLOBS:
     case TH_VALUE_PATHS:
     case TH_VALUE_WORDS:

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "config/ini.h"
 #include "config/keys.h"
+#include "toolkit/rules.h"
 #include "toolkit/tool.h"
 
 #include <string.h>
@@ -140,6 +141,8 @@ static bool store(const reader *r, const th_key *key, const char *suffix, const 
                   char **error) {
     void *field = (char *)r->target + key->offset;
     switch (key->kind) {
+    case TH_VALUE_RULES:
+        return th_rules_parse(text, field, error);
     case TH_VALUE_GLOBS:
         return th_parse_globs(text, field, error);
     case TH_VALUE_PATHS:

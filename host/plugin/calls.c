@@ -106,9 +106,11 @@ static void enter(th_place *place) {
     const th_instance_tool *tool = invocation->entry->tool->data;
     c->started = true;
     invocation->waiting_for = NULL;
-    backend->ops->start(backend, &c->work, invocation->arguments,
-                        th_facts_gather(&invocation->view.caller, invocation->meta,
-                                        c->instance->name, tool->messages));
+    th_json *facts = th_facts_gather(&invocation->view.caller, invocation->meta, c->instance->name,
+                                     tool->messages);
+    if (invocation->entry->tool->sees_skills)
+        th_facts_add_skills(facts = facts ?: th_json_object(), &invocation->view);
+    backend->ops->start(backend, &c->work, invocation->arguments, facts);
 }
 
 static void refuse(th_place *place, const char *overdue_name) {
@@ -176,5 +178,33 @@ static bool available(const th_tool *tool, const th_view *view) {
                                       th_facts_gather(&view->caller, NULL, instance->name, 0));
 }
 
+typedef struct {
+    const th_paths_def *paths;
+    th_context context;
+    const char *path, *skill;
+    char *answer;
+} inquiry;
+
+static void inquire(void *data) {
+    inquiry *q = data;
+    q->answer = th_strdup(q->skill ? q->paths->place_skill(&q->context.call, q->skill, q->path)
+                                   : q->paths->locate(&q->context.call, q->path));
+}
+
+static char *locate(const th_tool *tool, const th_view *view, const char *path, const char *skill) {
+    const th_instance *instance = tool->owner;
+    if (skill ? !instance->paths.place_skill : !instance->paths.locate)
+        return NULL;
+    inquiry q = {&instance->paths,
+                 {.facts = th_facts_gather(&view->caller, NULL, instance->name, 0)},
+                 path,
+                 skill,
+                 NULL};
+    th_context_init(&q.context, &instance->backend->module->identity);
+    th_context_enter(&q.context, "its paths extension", inquire, &q);
+    th_context_clear(&q.context);
+    return q.answer;
+}
+
 const th_tool_ops th_plugin_tool_ops = {
-    .checked = true, .available = available, .start = start, .cancel = cancel};
+    .checked = true, .available = available, .locate = locate, .start = start, .cancel = cancel};

@@ -139,6 +139,8 @@ static void on_ready(void *data, const char *error) {
     if (c->loading->is_running)
         th_log_at(TH_LEVEL_INFO, "%s the plugin \"%s\"", source->tools ? "reloaded" : "loaded",
                   c->name);
+    th_source_set_problems(source,
+                           c->backend->module ? &c->backend->module->warnings : &(th_list){0});
     th_source_publish(source, th_instance_new(c->loading->toolkit->loop, c->manifest, c->backend));
     c->manifest = NULL;
     c->backend = NULL;
@@ -180,6 +182,9 @@ void th_candidate_start(th_candidate *c) {
     th_json *spec = spec_of(c, c->copy.path), *facts = th_json_add(spec, "host", th_json_object());
     th_json_add_text(facts, "config_folder", host->folder);
     th_json_add_text(facts, "workspace", host->workspace);
+    char *supervisor = th_path_join(c->loading->home, "toolhost-worker");
+    th_json_add_text(facts, "supervisor", supervisor);
+    free(supervisor);
     th_json_add(spec, "settings", th_json_copy(config->settings) ?: th_json_object());
     th_json_add(spec, "memory_limit", th_json_int(config->memory_limit ?: host->memory_limit));
     th_backend_setup setup = {

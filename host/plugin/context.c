@@ -55,6 +55,14 @@ static void write_log(th_call *call, uint32_t level, const char *message) {
                                       [TH_LOG_INFO] = TH_LEVEL_INFO,
                                       [TH_LOG_WARNING] = TH_LEVEL_WARNING,
                                       [TH_LOG_ERROR] = TH_LEVEL_ERROR};
+    th_context *context = context_of(call);
+    if (context->warnings && level == TH_LOG_WARNING) {
+        pthread_mutex_lock(&context->lock);
+        th_problems_add(context->warnings, false, "plugin \"%s\": %s", context->plugin->name,
+                        message);
+        pthread_mutex_unlock(&context->lock);
+        return;
+    }
     th_log_at(level < TH_LENGTH(levels) ? levels[level] : TH_LEVEL_ERROR, "plugin \"%s\": %s",
               context_of(call)->plugin->name, message);
 }

@@ -27,6 +27,8 @@ typedef struct th_context {
     void (*stream)(struct th_context *context, const char *text);
     /* Takes over `arguments`, waits, and returns a result. NULL where that cannot be done. */
     th_json *(*call_tool)(struct th_context *context, const char *name, th_json *arguments);
+    th_list *warnings; /* th_problem: where its warnings go in place of the log, or NULL */
+
     /* What the plugin may know of its caller, copied before it runs: see facts.h. May be NULL. */
     th_json *facts;
 

@@ -1,4 +1,5 @@
 #include "plugin/facts.h"
+#include "base/text.h"
 
 static th_json *recent_messages(const th_json *history, size_t wanted) {
     th_json *recent = th_json_array();
@@ -17,7 +18,8 @@ th_json *th_facts_gather(const th_caller *caller, const th_json *meta, const cha
                          size_t messages) {
     const th_session *session = caller->session ?: &(th_session){0};
     const th_json *state = th_json_get(session->state, plugin_name);
-    if (!session->id && !th_caller_user(caller) && !state && !meta && !messages)
+    if (!session->id && !th_caller_user(caller) && !state && !meta && !messages &&
+        !caller->commands)
         return NULL;
     th_json *facts = th_json_object();
     th_json_add_text(facts, "session", session->id);
@@ -26,9 +28,25 @@ th_json *th_facts_gather(const th_caller *caller, const th_json *meta, const cha
         th_json_add(facts, "meta", th_json_copy(meta));
     if (state)
         th_json_add(facts, "state", th_json_copy(state));
+    if (caller->commands)
+        th_json_add_text(th_json_add(facts, "call", th_json_object()), "commands",
+                         caller->commands);
     if (messages)
         th_json_add(facts, "messages", recent_messages(session->messages, messages));
     return facts;
+}
+
+void th_facts_add_skills(th_json *facts, const th_view *view) {
+    th_json *folders = th_json_add(facts, "skills", th_json_object());
+    th_buf names = {0};
+    TH_JSON_EACH (skill, view->catalog->skill_folders) {
+        if (view->caller.skills && !th_text_matches_any(view->caller.skills, th_json_key(skill)))
+            continue;
+        th_json_add_text(folders, th_json_key(skill), th_json_text(skill));
+        th_buf_printf(&names, "%s\n", th_json_key(skill));
+    }
+    th_json_add_text(facts, "skill_names", th_buf_text(&names));
+    th_buf_free(&names);
 }
 
 void th_facts_keep(const th_caller *caller, const char *plugin_name, const th_json *changes) {

@@ -102,7 +102,7 @@ static void enter(th_place *place) {
     v->context.facts =
         th_facts_gather(&passage->caller, passage->meta, v->instance->name, 0) ?: th_json_object();
     if (passage->about)
-        th_json_add(v->context.facts, "call", th_json_copy(passage->about));
+        th_json_set(v->context.facts, "call", th_json_copy(passage->about));
     th_timer_set(&v->deadline, HOOK_TIMEOUT_MS);
     th_pool_submit(v->instance->loop->pool, &v->job);
 }

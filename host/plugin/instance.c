@@ -1,4 +1,5 @@
 #include "plugin/instance.h"
+#include "config/values.h"
 
 #include <stdlib.h>
 
@@ -28,10 +29,14 @@ static void add_tool(th_instance *instance, th_json *listed) {
     tool->group = th_strdup(th_json_get_text(listed, "group"));
     tool->concurrency_safe = th_json_is_true(th_json_get(listed, "concurrency_safe"));
     th_json_to_int64(th_json_get(listed, "timeout_ms"), &tool->timeout_ms);
-    int64_t messages = 0;
-    th_json_to_int64(th_json_get(listed, "messages"), &messages);
+    tool->is_internal = th_json_is_true(th_json_get(listed, "internal"));
+    tool->sees_skills = th_json_is_true(th_json_get(listed, "skills"));
+    TH_JSON_EACH (path, th_json_get(listed, "paths"))
+        th_list_add(&tool->paths.parameters, th_strdup(th_json_text(path)));
+    th_split_list(th_json_get_text(listed, "dangerous_files") ?: "", &tool->paths.files);
+    th_split_list(th_json_get_text(listed, "dangerous_folders") ?: "", &tool->paths.folders);
     bool parallel = tool->concurrency_safe || th_json_is_true(th_json_get(listed, "thread_safe"));
-    instance->tools[index] = (th_instance_tool){index, (size_t)messages,
+    instance->tools[index] = (th_instance_tool){index, (size_t)th_json_get_int(listed, "messages"),
                                                 parallel ? &instance->parallel : &instance->serial,
                                                 th_json_is_true(th_json_get(listed, "available"))};
     instance->has_available |= instance->tools[index].has_available;
@@ -55,5 +60,7 @@ th_toolset *th_instance_new(th_loop *loop, th_json *manifest, th_backend *backen
                                   th_json_get_text(group, "description"),
                                   th_json_is_true(th_json_get(group, "active")));
     th_instance_add_hooks(instance);
+    if (backend->module)
+        th_module_extension(backend->module, TH_PATHS_ID, &instance->paths, sizeof instance->paths);
     return instance->toolset;
 }

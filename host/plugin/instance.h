@@ -19,6 +19,7 @@ typedef struct {
     bool has_available;
     th_hook hook;
     th_hooks_def hooks;
+    th_paths_def paths;
     th_job release;
 } th_instance;
 

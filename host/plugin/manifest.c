@@ -2,8 +2,24 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
+
 static void add_declaration(th_buf *out, const th_type *type, const char *name) {
     th_buf_printf(out, "%s%s%s", type->name, th_text_ends(type->name, "*") ? "" : " ", name);
+}
+
+/* As "a.b", for each member that is a path or an array of them. */
+static void add_paths(th_json *tool, const th_list *fields, const char *prefix) {
+    TH_EACH (const th_field, field, fields) {
+        char *name = th_sprintf("%s%s%s", prefix, *prefix ? "." : "", field->def.name);
+        const th_type *type = field->type;
+        while (type->element)
+            type = type->element;
+        if (field->def.path)
+            th_json_push(th_json_ensure(tool, "paths", th_json_array), th_json_string(name));
+        add_paths(tool, &type->fields, name);
+        free(name);
+    }
 }
 
 static th_json *describe(const th_function *function) {
@@ -26,6 +42,11 @@ static th_json *describe(const th_function *function) {
     th_json_add(tool, "available", th_json_bool(options->available));
     th_json_add(tool, "timeout_ms", th_json_int(options->timeout_ms));
     th_json_add(tool, "messages", th_json_int(options->messages));
+    th_json_add(tool, "skills", th_json_bool(options->skills));
+    th_json_add(tool, "internal", th_json_bool(options->internal));
+    th_json_add_text(tool, "dangerous_files", options->dangerous_files);
+    th_json_add_text(tool, "dangerous_folders", options->dangerous_folders);
+    add_paths(tool, &function->params, "");
     return tool;
 }
 

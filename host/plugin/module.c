@@ -155,9 +155,10 @@ static void call_it(void *data) {
     o->function(&o->context.call);
 }
 
-static bool observe(const th_module *module, void (*function)(th_call *), const char *which,
+static bool observe(th_module *module, void (*function)(th_call *), const char *which,
                     char **error) {
-    occasion o = {.function = function};
+    occasion o = {.function = function,
+                  .context.warnings = function == module->options.start ? &module->warnings : NULL};
     th_context_init(&o.context, &module->identity);
     if (function)
         th_context_enter(&o.context, which, call_it, &o);
@@ -194,6 +195,7 @@ void th_module_free(th_module *module) {
     th_list_free_all(&module->groups);
     th_list_free_all(&module->extensions);
     th_list_free_all(&module->owned);
+    th_problems_clear(&module->warnings);
     th_json_free(module->spec);
     free(module);
 }

@@ -18,6 +18,7 @@ typedef struct {
     th_list functions;  /* th_function */
     th_list groups;     /* th_group_def */
     th_list extensions; /* th_extension_def */
+    th_list warnings;   /* th_problem, from its start function */
     th_list owned;
 } th_module;
 

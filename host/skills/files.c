@@ -73,14 +73,13 @@ static th_json *result_from(th_buf *text) {
     return result;
 }
 
-static th_json *load_instructions(const skill_folder *in, char **error) {
+static th_json *load_instructions(const skill_folder *in, const char *place, char **error) {
     const th_skill *skill = in->skill;
     char *text = th_file_read_text(skill->file, MAX_FILE_SIZE, error);
     const char *body = NULL;
     th_json *front_matter = text ? th_front_matter_parse(skill->file, text, &body, error) : NULL;
     char *heading = th_sprintf(
-        "\n\nThis skill's files, which are in %s and which load_skill_through_path reads:",
-        in->root);
+        "\n\nThis skill's files, which are in %s and which load_skill_through_path reads:", place);
     th_buf out = {0};
     if (front_matter) {
         th_buf_printf(&out, "Skill: %s\n\n%s", skill->name, body);
@@ -167,7 +166,7 @@ static th_json *load_path(const skill_folder *in, const char *path, char **error
     return result;
 }
 
-th_json *th_skill_load(const th_skill *skill, const char *path, char **error) {
+th_json *th_skill_load(const th_skill *skill, const char *path, const char *place, char **error) {
     char *folder = th_path_folder(skill->file);
     skill_folder in = {skill, realpath(folder, NULL)};
     while (th_text_starts(path, "./"))
@@ -176,7 +175,7 @@ th_json *th_skill_load(const th_skill *skill, const char *path, char **error) {
     if (!in.root || !th_path_exists(skill->file))
         th_error_set(error, "the skill \"%s\" has been removed", skill->name);
     else if (!*path || strcmp(path, ".") == 0 || strcasecmp(path, "SKILL.md") == 0)
-        result = load_instructions(&in, error);
+        result = load_instructions(&in, place ?: in.root, error);
     else
         result = load_path(&in, path, error);
     free(in.root);

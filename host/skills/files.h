@@ -5,7 +5,8 @@
 #include "skills/skill.h"
 
 /* Blocks. Returns a tool's result, or NULL on failure. For SKILL.md that is the instructions and a
- * list of the other files. Nothing outside the skill's folder can be reached. */
-th_json *th_skill_load(const th_skill *skill, const char *path, char **error);
+ * list of the other files. They are said to be in `place`, or
+ * if that is NULL, where they are. Nothing outside the skill's folder can be reached. */
+th_json *th_skill_load(const th_skill *skill, const char *path, const char *place, char **error);
 
 #endif

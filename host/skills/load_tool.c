@@ -1,6 +1,7 @@
 #include "skills/load_tool.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "skills/files.h"
@@ -11,7 +12,7 @@ typedef struct {
     th_job job;
     th_invocation *invocation; /* NULL once cancelled */
     th_skill *skill;
-    char *path, *error;
+    char *path, *place, *error;
     th_json *result;
 } loading;
 
@@ -69,7 +70,7 @@ static void describe(const th_tool *tool, const th_view *view, th_json *definiti
 
 static void work(th_job *job) {
     loading *l = TH_OWNER(job, loading, job);
-    l->result = th_skill_load(l->skill, l->path, &l->error);
+    l->result = th_skill_load(l->skill, l->path, l->place, &l->error);
 }
 
 static void let_fade(loading *l) {
@@ -93,6 +94,7 @@ static void done(th_job *job) {
         th_invocation_fail(l->invocation, TH_OUTCOME_ANSWERED, "%s", l->error);
     th_skill_release(l->skill);
     free(l->path);
+    free(l->place);
     free(l->error);
     free(l);
 }
@@ -109,6 +111,21 @@ static void refuse_unknown(th_invocation *invocation, const th_library *library,
     free(message);
 }
 
+/* Where the first tool that can run the skill's scripts finds them; or NULL. */
+static char *place_of(const th_view *view, const th_skill *skill) {
+    char *folder = th_path_folder(skill->file), *place = NULL;
+    TH_EACH (const th_entry, entry, &view->catalog->entries) {
+        const th_tool *tool = entry->tool;
+        char *path = !place && tool->sees_skills && th_view_allows(view, entry)
+                         ? tool->ops->locate(tool, view, folder, skill->name)
+                         : NULL;
+        place = path ? th_sprintf("%s for %s", path, entry->name) : place;
+        free(path);
+    }
+    free(folder);
+    return place;
+}
+
 static void start(th_invocation *invocation) {
     const th_library *library = invocation->entry->tool->owner;
     const char *id = th_json_get_text(invocation->arguments, "skillId");
@@ -121,6 +138,7 @@ static void start(th_invocation *invocation) {
     *l = (loading){.job = {.work = work, .done = done},
                    .invocation = invocation,
                    .skill = th_skill_hold(skill),
+                   .place = place_of(&invocation->view, skill),
                    .path = th_strdup(th_json_get_text(invocation->arguments, "path") ?: "")};
     th_pool_submit(invocation->toolkit->loop->pool, &l->job);
 }
@@ -151,5 +169,11 @@ th_toolset *th_skill_toolset_new(th_library *library) {
         "  \"required\": [\"skillId\"], \"additionalProperties\": false},"
         " \"annotations\": {\"readOnlyHint\": true}}");
     th_toolset_add(set, definition, &ops, NULL);
+    set->skill_folders = th_json_object();
+    TH_EACH (const th_skill, skill, &library->skills) {
+        char *folder = th_path_folder(skill->file);
+        th_json_add_text(set->skill_folders, skill->name, folder);
+        free(folder);
+    }
     return set;
 }

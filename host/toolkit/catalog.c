@@ -7,6 +7,7 @@
 #include "toolkit/filter.h"
 #include "toolkit/hooks.h"
 #include "toolkit/presets.h"
+#include "toolkit/rules.h"
 
 #include <string.h>
 
@@ -162,6 +163,7 @@ static void add_hook(th_list *hooks, th_hook *hook) {
 
 static void add_source(builder *build, const th_source *source) {
     th_list_add(&build->catalog->toolsets, th_toolset_hold(source->tools));
+    build->catalog->skill_folders = source->tools->skill_folders ?: build->catalog->skill_folders;
     if (source->tools->hook)
         add_hook(&build->catalog->hooks, source->tools->hook);
     th_list kept = {0};
@@ -257,6 +259,8 @@ static void check_guards(builder *build) {
                             glob, meant);
     }
     th_list_free(&names);
+    th_rules_check(catalog, &build->options->permissions.deny, &catalog->problems);
+    th_rules_check(catalog, &build->options->permissions.ask, &catalog->problems);
 }
 
 static char *describe_by_members(const th_group *group) {
@@ -279,6 +283,7 @@ static int by_precedence(const void *left, const void *right) {
 
 th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *options) {
     th_catalog *catalog = th_catalog_hold(TH_NEW(th_catalog));
+    catalog->permissions = &options->permissions;
     builder build = {.catalog = catalog, .options = options};
 
     /* Until every source has published, a name that matches nothing may yet match. */

@@ -31,9 +31,11 @@ typedef struct {
 typedef struct {
     size_t references;
     th_list entries, groups;
-    th_list notices;  /* sentences that a model should be told */
-    th_list hooks;    /* th_hook, in order */
-    th_list problems; /* th_problem */
+    const th_permissions *permissions;
+    const th_json *skill_folders; /* may be NULL */
+    th_list notices;              /* sentences that a model should be told */
+    th_list hooks;                /* th_hook, in order */
+    th_list problems;             /* th_problem */
     th_map entries_by_name, groups_by_name;
     th_list toolsets;
 } th_catalog;

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "toolkit/arguments.h"
 #include "toolkit/hooks.h"
+#include "toolkit/permission.h"
 #include "toolkit/presets.h"
 #include "toolkit/result.h"
 
@@ -110,6 +111,8 @@ static void deliver(void *data, th_json *result, const char *refusal) {
 void th_invocation_end(th_invocation *invocation, th_outcome outcome, th_json *result) {
     invocation->outcome = outcome;
     invocation->tool_has_it = false;
+    if (outcome == TH_OUTCOME_NEEDS_INPUT)
+        th_permission_carry(invocation, result);
     if (outcome == TH_OUTCOME_NEEDS_INPUT || !has_hooks(invocation, TH_AFTER_TOOL)) {
         deliver(invocation, result, NULL);
         return;
@@ -262,9 +265,11 @@ static const th_json *schema_of(const th_invocation *invocation) {
 static void execute(th_invocation *invocation) {
     const th_tool_ops *ops = invocation->entry->tool->ops;
     char *error = NULL;
-    if ((ops->checked &&
-         !th_arguments_check(schema_of(invocation), invocation->arguments, &error)) ||
-        (ops->prepare && !ops->prepare(invocation, &error))) {
+    bool is_valid =
+        !ops->checked || th_arguments_check(schema_of(invocation), invocation->arguments, &error);
+    if (is_valid && !th_permit(invocation))
+        return;
+    if (!is_valid || (ops->prepare && !ops->prepare(invocation, &error))) {
         th_invocation_refuse_arguments(invocation, error);
         free(error);
         return;

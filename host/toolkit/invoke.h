@@ -1,5 +1,6 @@
 /* The one pipeline that every call goes through, whoever makes it and whatever the tool is:
- * find, authorise, presets, before-hooks, validate, execute under a deadline, after-hooks, record.
+ * find, authorise, presets, before-hooks, validate, permission, execute under a deadline,
+ * after-hooks, record.
  */
 #ifndef TH_TOOLKIT_INVOKE_H
 #define TH_TOOLKIT_INVOKE_H
@@ -19,7 +20,7 @@ typedef enum {
     /* Only for a caller with `answers`. In place of a result comes a question:
      *     {"pending": [{"id", "type", "name", "arguments", "request"?}], "state": anything}
      * The call is resumed by making it again with an `input`:
-     *     {"answers": {id: answer}, "state": the same}
+     *     {"answers": {id: answer}} and all of the question's other members
      * The id is "" for the call's own question, and longer for one from a call inside it. */
     TH_OUTCOME_NEEDS_INPUT
 } th_outcome;
@@ -77,7 +78,7 @@ struct th_invocation {
     const char *waiting_for; /* the tool's: what holds the call up, for a timeout to name */
 
     char *unknown_name; /* what was asked for, if there is no entry */
-    bool tool_has_it;
+    bool is_approved, tool_has_it;
     th_outcome outcome;
     struct th_passage *passage;
     bool *ended;

@@ -39,12 +39,32 @@ typedef struct {
 
 typedef enum { TH_CLASH_DROP, TH_CLASH_PREFIX } th_clash_rule;
 
+typedef enum {
+    TH_MODE_DEFAULT,
+    TH_MODE_ACCEPT_EDITS,
+    TH_MODE_EXPLORE,
+    TH_MODE_BYPASS,
+    TH_MODE_DONT_ASK
+} th_mode;
+
+/* Globs: of the parameters that name files, and of more names that are sensitive. */
+typedef struct {
+    th_list parameters, files, folders;
+} th_path_rules;
+
+typedef struct {
+    th_mode mode;
+    th_list allow, ask, deny; /* see rules.h */
+    th_path_rules paths;      /* its parameters are as "TOOL.a.b" */
+} th_permissions;
+
 typedef struct {
     th_list groups; /* th_group_options */
     th_clash_rule on_clash;
     int64_t startup_wait_ms;
     /* Globs over either name of a tool. Deny wins; an empty `allow` allows all. */
     th_list allow, deny;
+    th_permissions permissions;
 } th_toolkit_options;
 
 #endif

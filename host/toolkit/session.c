@@ -21,6 +21,8 @@ bool th_session_check(const th_json *record, char **error) {
             return TH_FAIL(error, "its \"%s\" is not an object", objects[i]);
     if (!th_json_is_array(th_json_get(record, "messages")))
         return TH_FAIL(error, "its \"messages\" is not an array");
+    if (th_json_get(record, "always") && !th_json_is_array(th_json_get(record, "always")))
+        return TH_FAIL(error, "its \"always\" is not an array");
     TH_JSON_EACH (inner, th_json_get(record, "subagents"))
         if (!th_session_check(inner, error))
             return false;

@@ -45,6 +45,9 @@ void th_toolset_release(th_toolset *set) {
     TH_EACH (th_tool, tool, &set->tools) {
         th_json_free(tool->definition);
         free(tool->group);
+        th_list_free_all(&tool->paths.parameters);
+        th_list_free_all(&tool->paths.files);
+        th_list_free_all(&tool->paths.folders);
     }
     TH_EACH (th_group_options, group, &set->groups) {
         free(group->name);
@@ -52,6 +55,7 @@ void th_toolset_release(th_toolset *set) {
     }
     th_list_free_all(&set->tools);
     th_list_free_all(&set->groups);
+    th_json_free(set->skill_folders);
     if (set->release)
         set->release(set->data);
     free(set);

@@ -25,6 +25,9 @@ typedef struct {
     void (*describe)(const th_tool *tool, const th_view *view, th_json *definition);
     /* Adds what the agent's system prompt should say while the tool is offered. */
     void (*instruct)(const th_tool *tool, const th_view *view, th_buf *prompt);
+    /* What one of its path arguments means on this machine; or with `skill`, where it finds that
+     * skill's folder, `path`. The caller frees the answer, which may be NULL. */
+    char *(*locate)(const th_tool *tool, const th_view *view, const char *path, const char *skill);
     /* The tool's own last check of the arguments. It may set `invocation->state`. */
     bool (*prepare)(th_invocation *invocation, char **error);
     /* Calls th_invocation_finish, now or later, unless it is cancelled first. */
@@ -38,7 +41,11 @@ struct th_tool {
     const char *name;    /* inside the definition */
     char *group;
     bool read_only, concurrency_safe;
-    int64_t timeout_ms; /* its own default, or 0 */
+    bool is_internal; /* only other tools and the operator can call it */
+    bool delegates;   /* it does nothing but call other tools, which are judged by themselves */
+    bool sees_skills;
+    th_path_rules paths; /* its parameters are as "a.b" */
+    int64_t timeout_ms;  /* its own default, or 0 */
     const th_tool_ops *ops;
     void *owner, *data; /* for `ops`: what the set's tools share, and what is this one's own */
 };
@@ -46,9 +53,10 @@ struct th_tool {
 /* Counted, and unchanged once published. It lives as long as a catalog or a call needs it. */
 typedef struct {
     size_t references;
-    th_list tools;  /* th_tool */
-    th_list groups; /* th_group_options, as the source describes them */
-    th_hook *hook;  /* may be NULL */
+    th_list tools;          /* th_tool */
+    th_list groups;         /* th_group_options, as the source describes them */
+    th_hook *hook;          /* may be NULL */
+    th_json *skill_folders; /* by name; NULL unless it is the set that has the skills */
     void (*release)(void *data);
     void *data;
 } th_toolset;

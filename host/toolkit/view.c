@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "toolkit/presets.h"
+#include "toolkit/rules.h"
 #include <stdlib.h>
 
 const char *th_caller_user(const th_caller *caller) {
@@ -24,6 +25,11 @@ bool th_view_can_equip(const th_view *view, const th_group *group) {
 }
 
 bool th_view_allows(const th_view *view, const th_entry *entry) {
+    if (th_rules_forbid(&view->catalog->permissions->deny, entry) ||
+        th_rules_forbid(view->caller.deny, entry))
+        return false;
+    if (entry->tool->is_internal)
+        return view->caller.depth > 0 || view->caller.route == TH_ROUTE_OPERATOR;
     if (view->caller.tools && entry->source_kind != TH_SOURCE_BUILTIN &&
         !th_text_matches_any(view->caller.tools, entry->name))
         return false;

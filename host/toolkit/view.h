@@ -23,6 +23,10 @@ typedef struct {
     unsigned answers;    /* th_ask bits: the questions that it can get answered */
     /* Globs that narrow what is allowed; NULL for no narrowing. Such tools need no equipping. */
     const th_list *tools, *skills;
+    /* A sub-agent's own limits, each of which may be NULL: more rules, and the commands it may run.
+     */
+    const th_list *ask, *deny;
+    const char *commands;
     const char *user; /* or NULL for that of the session, if any */
     /* An MCP client's own capabilities, and the least level of log that it wants; else NULL. */
     const th_json *capabilities;

@@ -10,6 +10,7 @@
  * side socket, {"tool", "facts"} is answered by one byte: whether the tool is available. */
 #include "worker/serve.h"
 
+#include "base/error.h"
 #include "base/lines.h"
 #include "base/log.h"
 #include "plugin/backend.h"
@@ -159,6 +160,7 @@ static void open_plugin(const th_json *spec) {
         th_writer_free(writer);
         _exit(EXIT_FAILURE);
     }
+    th_problems_log(&module->warnings, NULL);
     backend = th_local_backend_adopt(loop, module);
     if (memory_limit)
         check_memory(NULL);

@@ -14,9 +14,10 @@ service *start_model(void) {
 }
 
 service *with_model(const char *config) {
-    put("toolhost.ini", fmt("[model]\nbase_url = ${OPENAI_BASE_URL}\napi_key = "
-                            "${OPENAI_API_KEY}\nname = ${TOOLHOST_MODEL}\n%s\n",
-                            config));
+    put("toolhost.ini",
+        fmt("[permissions]\nallow = *\n[model]\nbase_url = ${OPENAI_BASE_URL}\napi_key = "
+            "${OPENAI_API_KEY}\nname = ${TOOLHOST_MODEL}\n%s\n",
+            config));
     return start_model();
 }
 

@@ -18,7 +18,8 @@ typedef struct {
 
 /* Starts the model, and sets the variables that the shipped config reads. */
 service *start_model(void);
-/* Writes toolhost.ini: a [model] section, which `config` may go on with. */
+/* Writes toolhost.ini: a rule that allows all, and a [model] section, which `config` may go on
+ * with. */
 service *with_model(const char *config);
 /* Starts or restarts the host, with the toolhost.ini that is there. */
 service *start_host(service *s);

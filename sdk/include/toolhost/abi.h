@@ -107,6 +107,7 @@ typedef struct th_param_def {
     bool optional TH_ZERO_;             /* no default: 0 or NULL when left out; see th_given */
     th_range range TH_ZERO_;            /* of a number */
     th_range length TH_ZERO_;           /* in characters, bytes or items */
+    bool path TH_ZERO_;                 /* it names a file, so touching a sensitive one asks */
 } th_param_def;
 
 typedef struct th_member_def {
@@ -142,6 +143,11 @@ typedef struct th_tool_options {
     /* Gets the result as JSON, right after the function, and returns the text that stands for it.
      */
     const char *(*converter)(th_call *call, const char *json)TH_ZERO_;
+    /* More names that its paths must not touch unasked, as globs with commas between. */
+    const char *dangerous_files TH_ZERO_;
+    const char *dangerous_folders TH_ZERO_;
+    bool skills TH_ZERO_;   /* th_skill_folder tells it where its caller's skills are */
+    bool internal TH_ZERO_; /* only other tools and the operator can call it */
 } th_tool_options;
 
 typedef struct th_tool_def {
@@ -186,6 +192,18 @@ typedef struct th_hooks_def {
     const char *(*after_model)(th_call *call, const char *message)TH_ZERO_;
     bool thread_safe TH_ZERO_; /* they do their own locking */
 } th_hooks_def;
+
+/* For a plugin with its own idea of where files are. Both run on the host's own thread, so they
+ * must not block, and may run while any of the plugin's tools does. */
+#define TH_PATHS_ID "paths/1"
+typedef struct th_paths_def {
+    uint32_t size;
+    /* What a `.path` argument means on this machine. Without it, or for NULL, a relative one
+     * starts from the host's working folder. */
+    const char *(*locate)(th_call *call, const char *path)TH_ZERO_;
+    /* Where a tool with `.skills` finds a skill that is in `folder`, for the model to be told. */
+    const char *(*place_skill)(th_call *call, const char *name, const char *folder)TH_ZERO_;
+} th_paths_def;
 
 /* ---- The plugin ------------------------------------------------------------------------- */
 

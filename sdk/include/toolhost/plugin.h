@@ -48,6 +48,9 @@
 /* TH_HOOKS(variable, fields of th_hooks_def...); for `.extensions = variable`. */
 #define TH_HOOKS(variable, ...) TH_EXTENSION_(variable, th_hooks_def, TH_HOOKS_ID, __VA_ARGS__)
 
+/* The same for th_paths_def. For several extensions, write the array by hand. */
+#define TH_PATHS(variable, ...) TH_EXTENSION_(variable, th_paths_def, TH_PATHS_ID, __VA_ARGS__)
+
 /* TH_PLUGIN("name", "version", TH_TOOLS(function, ...), options...); once, after the tools.
  * The options are the fields of th_plugin_options. */
 #define TH_PLUGIN(name, version, ...) TH_PLUGIN_(name, version, __VA_ARGS__, )
@@ -204,14 +207,31 @@ TH_API_ const char *th_quote(th_call *call, const char *text) {
 }
 
 /* In a tool's hook: the "route", and the tool's "source". After the call also its "arguments",
- * without presets, its "outcome" and its "duration_ms". NULL for what is not known. */
+ * without presets, its "outcome" and its "duration_ms". In a tool: "commands", if its
+ * caller may run only those. NULL for what is not known. */
 TH_API_ const char *th_about_call(th_call *call, const char *key) {
     return call->services->fact(call, "call", key);
 }
 
+/* The "config_folder", the "workspace", or the "supervisor": a program that, as `SUPERVISOR run
+ * COMMAND...`, ends the command and all its descendants once the socket on its descriptor 3 closes,
+ * and writes the command's wait status there. */
+TH_API_ const char *th_about_host(th_call *call, const char *key) {
+    return call->services->fact(call, "host", key);
+}
+
+/* For a tool with `.skills`: the names of the caller's skills, a line each, and one's folder. */
+TH_API_ const char *th_skill_names(th_call *call) {
+    return call->services->fact(call, "skill_names", NULL);
+}
+
+TH_API_ const char *th_skill_folder(th_call *call, const char *name) {
+    return call->services->fact(call, "skills", name);
+}
+
 /* A path from the config, such as a setting, as seen from the config's folder. */
 TH_API_ const char *th_config_path(th_call *call, const char *path) {
-    const char *folder = call->services->fact(call, "host", "config_folder");
+    const char *folder = th_about_host(call, "config_folder");
     return !path || *path == '/' || !folder ? path : th_format(call, "%s/%s", folder, path);
 }
 

@@ -1,0 +1,27 @@
+/* Permission rules, as they are typed: `TOOL` or `TOOL(PARAMETER=VALUE)`. The tool and the value
+ * are globs, and the parameter is as "a.b". A list of them may be NULL. */
+#ifndef TH_TOOLKIT_RULES_H
+#define TH_TOOLKIT_RULES_H
+
+#include "toolkit/view.h"
+
+/* Adds the rules between the commas of a text. */
+bool th_rules_parse(const char *text, th_list *rules, char **error);
+/* Adds a th_problem for each that looks like a slip. */
+void th_rules_check(const th_catalog *catalog, const th_list *rules, th_list *problems);
+
+/* Whether one holds whatever the arguments. */
+bool th_rules_forbid(const th_list *rules, const th_entry *entry);
+
+typedef struct {
+    const th_view *view;
+    const th_entry *entry;
+    const th_json *arguments;
+} th_attempt;
+
+/* The first rule that matches, or NULL. In doubt a guard matches, and an allow rule does not. */
+const char *th_rules_find(const th_list *rules, const th_attempt *attempt, bool is_guard);
+/* The first path among the arguments that is sensitive, or NULL. The caller frees it. */
+char *th_attempt_sensitive_path(const th_attempt *attempt);
+
+#endif

@@ -1,0 +1,98 @@
+#include "shell.h"
+
+#include <fnmatch.h>
+
+/* Splits as a shell would, but expands nothing, and refuses what only a shell could do. */
+static words split_command(th_call *call, const char *text) {
+    words list = {0};
+    char *out = th_alloc(call, strlen(text) + 1), *word = NULL, quote = '\0';
+    for (const char *at = text; out && *at; at++) {
+        if (!quote && (*at == ' ' || *at == '\t' || (*at == '\n' && !at[strspn(at, " \t\n")]))) {
+            out += word != NULL;
+            word = NULL;
+            continue;
+        }
+        if ((!quote && strchr(";|&<>`\n", *at)) ||
+            (quote != '\'' && at[0] == '$' && at[1] == '(')) {
+            th_fail(call,
+                    "no shell runs this command, so \"%s\" would not work: run one program at a "
+                    "time, or quote it",
+                    *at == '\n' ? "\\n" : th_format(call, "%.*s", 1 + (*at == '$'), at));
+            return (words){0};
+        }
+        if (!word)
+            add_word(call, &list, word = out);
+        if (quote ? *at == quote : *at == '"' || *at == '\'')
+            quote = (char)(quote ? '\0' : *at);
+        else if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1]))))
+            *out++ = *++at;
+        else
+            *out++ = *at;
+    }
+    if (quote || !list.count)
+        th_fail(call, quote ? "a quote is never closed" : "the command is empty");
+    return quote ? (words){0} : list;
+}
+
+static bool has_star(words entries) {
+    for (size_t i = 0; i < entries.count; i++)
+        if (strcmp(entries.items[i], "*") == 0)
+            return true;
+    return false;
+}
+
+/* An entry is the words that a command must start with. A "*" matches no slash and no "..". */
+static bool lists(th_call *call, words entries, words command) {
+    for (size_t i = 0; i < entries.count; i++) {
+        words entry = split_list(call, entries.items[i], " ");
+        size_t same = 0;
+        while (same < entry.count && same < command.count &&
+               fnmatch(entry.items[same], command.items[same], FNM_PATHNAME | FNM_PERIOD) == 0)
+            same++;
+        if (same == entry.count)
+            return true;
+    }
+    return has_star(entries);
+}
+
+words permit_command(th_call *call, const char *text) {
+    const char *texts[] = {th_setting(call, "allow", ""), th_about_call(call, "commands") ?: "*"};
+    words allowed[] = {split_list(call, texts[0], ","), split_list(call, texts[1], ",")},
+          command = {0};
+    if (has_star(allowed[0]) && has_star(allowed[1])) {
+        ADD_WORDS(call, &command, "/bin/sh", "-c", text);
+        return command;
+    }
+    command = split_command(call, text);
+    for (size_t i = 2; command.count && i-- > 0;) {
+        if (!lists(call, allowed[i], command)) {
+            th_fail(call, "\"%.100s\" is not allowed here. The commands that are: %s",
+                    command.items[0], allowed[i].count ? texts[i] : "none");
+            return (words){0};
+        }
+    }
+    return command;
+}
+
+void warn_of_wide_entries(th_call *call) {
+    static const char *const wide[] = {"*sh",  "python*", "perl*", "ruby*", "node*", "php*",
+                                       "lua*", "*awk",    "env",   "xargs", "find",  "busybox",
+                                       "npx",  "deno",    "bun",   "make"};
+    words entries = split_list(call, th_setting(call, "allow", NULL), ",");
+    if (!entries.count)
+        th_log(call, TH_LOG_WARNING, "setting.allow is empty, so no command can run");
+    if (has_star(entries) && is_sandbox(call, "none"))
+        th_log(call, TH_LOG_WARNING, "it allows a full shell with no sandbox");
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i],
+                   *name = strrchr(entry, '/') ? strrchr(entry, '/') + 1 : entry;
+        for (size_t j = 0;
+             !strpbrk(name, " *") && strncmp(entry, "/skills/", strlen("/skills/")) != 0 &&
+             j < sizeof wide / sizeof *wide;
+             j++)
+            if (fnmatch(wide[j], name, 0) == 0)
+                th_log(call, TH_LOG_WARNING,
+                       "%s can run any program, so listing it allows everything%s", entry,
+                       is_sandbox(call, "none") ? "" : " inside the sandbox");
+    }
+}

@@ -1,0 +1,226 @@
+#include "shell.h"
+
+#include "../common/work.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define HOME "/home/user"
+
+/* Each mount costs time. Past this many skills, only those that the command names are mounted. */
+enum { MAX_SKILLS_MOUNTED = 64 };
+
+typedef struct {
+    th_call *call;
+    launch *out;
+    void (*mount)(th_call *call, words *command, const char *from, const char *to, bool writable);
+    bool has_network, has_home;
+    const char *memory, *processes;
+} builder;
+
+bool is_sandbox(th_call *call, const char *name) {
+    return strcasecmp(th_setting(call, "sandbox", "bubblewrap"), name) == 0;
+}
+
+const char *place_skill(th_call *call, const char *name, const char *folder) {
+    if (is_sandbox(call, "none"))
+        return folder;
+    return strchr(name, '/') || *name == '.' ? NULL : th_format(call, "/skills/%s", name);
+}
+
+static bool mentions(words command, const char *text) {
+    for (size_t i = 0; i < command.count; i++)
+        if (strstr(command.items[i], text))
+            return true;
+    return false;
+}
+
+static void mount_skills(const builder *b, words command) {
+    th_call *call = b->call;
+    words names = split_list(call, th_skill_names(call), "\n");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *folder = th_skill_folder(call, names.items[i]),
+                   *place = folder ? place_skill(call, names.items[i], folder) : NULL;
+        if (!place || access(folder, F_OK) != 0 ||
+            (names.count > MAX_SKILLS_MOUNTED && !mentions(command, place)))
+            continue;
+        b->mount(call, &b->out->command, folder, place, false);
+        /* A skill's folder is often a checkout, with its author's keys in it. */
+        struct stat status;
+        if (lstat(th_format(call, "%s/.env", folder), &status) == 0 && S_ISREG(status.st_mode))
+            b->mount(call, &b->out->command, "/dev/null", th_format(call, "%s/.env", place), false);
+    }
+}
+
+static const char *home_folder(th_call *call) {
+    return th_format(call, "%s/.home", user_folder(call));
+}
+
+static void mount_grants(const builder *b, words command, const char *work) {
+    th_call *call = b->call;
+    words folders = split_list(call, th_setting(call, "read_only", NULL), ",");
+    for (size_t i = 0; i < folders.count; i++) {
+        char *real = th_alloc(call, PATH_MAX);
+        if (real && realpath(th_config_path(call, folders.items[i]), real))
+            b->mount(call, &b->out->command, real,
+                     *folders.items[i] == '/' ? folders.items[i] : real, false);
+    }
+    if (!work)
+        return;
+    b->mount(call, &b->out->command, work, WORK, true);
+    if (b->has_home)
+        b->mount(call, &b->out->command, home_folder(call), HOME, true);
+    mount_skills(b, command);
+}
+
+/* Values go through the environment, since anyone can read a process's arguments. */
+static words variables(const builder *b, const char *home) {
+    th_call *call = b->call;
+    words list = {0}, names = split_list(call, th_setting(call, "env", NULL), ","),
+          folders = split_list(call, th_setting(call, "path", NULL), ",");
+    const char *path = "";
+    for (size_t i = 0; i < folders.count; i++)
+        path = th_format(call, "%s%s:", path,
+                         realpath(th_config_path(call, folders.items[i]), th_alloc(call, PATH_MAX))
+                             ?: folders.items[i]);
+    ADD_WORDS(call, &list, th_format(call, "PATH=%s/usr/local/bin:/usr/bin:/bin", path),
+              th_format(call, "HOME=%s", home), "LANG=C.UTF-8");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *value =
+            th_setting(call, th_format(call, "env.%s", names.items[i]), getenv(names.items[i]));
+        if (value)
+            add_word(call, &list, th_format(call, "%s=%s", names.items[i], value));
+    }
+    return list;
+}
+
+static void bind_for_bubblewrap(th_call *call, words *command, const char *from, const char *to,
+                                bool writable) {
+    /* It would make the folders above for root alone. */
+    for (const char *slash = to; (slash = strchr(slash + 1, '/'));)
+        ADD_WORDS(call, command, "--dir", th_format(call, "%.*s", (int)(slash - to), to));
+    ADD_WORDS(call, command, writable ? "--bind" : "--ro-bind", from, to);
+}
+
+static void use_bubblewrap(builder *b, words command, const char *work) {
+    static const char *const system[] = {"/usr",
+                                         "/bin",
+                                         "/sbin",
+                                         "/lib",
+                                         "/lib32",
+                                         "/lib64",
+                                         "/etc/alternatives",
+                                         "/etc/ld.so.cache",
+                                         "/etc/localtime",
+                                         "/etc/ssl/certs",
+                                         "/etc/ssl/openssl.cnf",
+                                         "/etc/resolv.conf",
+                                         "/etc/hosts",
+                                         "/etc/nsswitch.conf",
+                                         "/etc/fonts"};
+    th_call *call = b->call;
+    words *out = &b->out->command;
+    bool is_root = geteuid() == 0;
+    b->mount = bind_for_bubblewrap;
+    ADD_WORDS(call, out, "bwrap", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
+              "--unshare-cgroup-try", "--die-with-parent", "--new-session", "--cap-drop", "ALL");
+    if (is_root)
+        ADD_WORDS(call, out, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add",
+                  "CAP_SETPCAP");
+    else
+        ADD_WORDS(call, out, "--unshare-user");
+    if (!b->has_network)
+        ADD_WORDS(call, out, "--unshare-net");
+    for (size_t i = 0; i < sizeof system / sizeof *system; i++)
+        if (access(system[i], F_OK) == 0)
+            b->mount(call, out, system[i], system[i], false);
+    ADD_WORDS(call, out, "--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--size", b->memory,
+              "--tmpfs", "/tmp", "--perms", "1777", "--size", b->memory, "--tmpfs", "/dev/shm",
+              "--remount-ro", "/dev");
+    mount_grants(b, command, work);
+    ADD_WORDS(call, out, "--remount-ro", "/", "--chdir", "/", "--");
+    if (is_root)
+        ADD_WORDS(call, out, "/usr/bin/setpriv", th_format(call, "--reuid=%d", NOBODY),
+                  th_format(call, "--regid=%d", NOBODY), "--clear-groups", "--bounding-set=-all",
+                  "--inh-caps=-all", "--");
+    ADD_WORDS(call, out, "/usr/bin/env", "-C", work ? WORK : "/", "/usr/bin/prlimit",
+              th_format(call, "--data=%s", b->memory), th_format(call, "--nproc=%s", b->processes),
+              "--core=0", "--");
+    b->out->environment = variables(b, b->has_home ? HOME : "/tmp");
+}
+
+/* Docker reads the value as a line of CSV. */
+static const char *csv_field(th_call *call, const char *key, const char *value) {
+    const char *field = "";
+    for (const char *quote; (quote = strchr(value, '"')); value = quote + 1)
+        field = th_format(call, "%s%.*s\"\"", field, (int)(quote - value), value);
+    return th_format(call, "\"%s=%s%s\"", key, field, value);
+}
+
+static void bind_for_docker(th_call *call, words *command, const char *from, const char *to,
+                            bool writable) {
+    ADD_WORDS(call, command, "--mount",
+              th_format(call, "type=bind,%s,%s%s", csv_field(call, "source", from),
+                        csv_field(call, "target", to), writable ? "" : ",readonly"));
+}
+
+static void use_docker(builder *b, words command, const char *work) {
+    th_call *call = b->call;
+    words *out = &b->out->command, inside = variables(b, b->has_home ? HOME : "/tmp");
+    const char *engine = is_sandbox(call, "podman") ? "podman" : "docker",
+               *name = th_format(call, "toolhost-%08x%08x", arc4random(), arc4random());
+    b->mount = bind_for_docker;
+    ADD_WORDS(call, &b->out->clean_up, engine, "rm", "--force", name);
+    ADD_WORDS(call, out, engine, "run", "--rm", "--init", "--name", name, "--cap-drop", "ALL",
+              "--security-opt", "no-new-privileges", "--read-only", "--tmpfs", "/tmp", "--memory",
+              b->memory, "--memory-swap", b->memory, "--pids-limit", b->processes, "--workdir",
+              work ? WORK : "/", "--user",
+              geteuid() ? th_format(call, "%u:%u", geteuid(), getegid())
+                        : th_format(call, "%d:%d", NOBODY, NOBODY));
+    if (!b->has_network)
+        ADD_WORDS(call, out, "--network", "none");
+    if (is_sandbox(call, "podman") && geteuid())
+        ADD_WORDS(call, out, "--userns", "keep-id");
+    mount_grants(b, command, work);
+    /* The engine's own program needs the host's variables, and passes on only those named. */
+    for (size_t i = 0; i < inside.count; i++) {
+        bool is_granted = i >= 3;
+        ADD_WORDS(call, out, "--env",
+                  is_granted
+                      ? th_format(call, "%.*s", (int)strcspn(inside.items[i], "="), inside.items[i])
+                      : inside.items[i]);
+        if (is_granted)
+            add_word(call, &b->out->environment, inside.items[i]);
+    }
+    for (char **variable = environ; *variable; variable++)
+        add_word(call, &b->out->environment, *variable);
+    ADD_WORDS(call, out, "--entrypoint", "", th_setting(call, "image", "debian:stable-slim"));
+}
+
+bool enclose(th_call *call, words command, const char *work, launch *out) {
+    builder b = {call,
+                 out,
+                 NULL,
+                 number_setting(call, "network", "false") > 0,
+                 number_setting(call, "home", "false") > 0,
+                 th_format(call, "%lld", number_setting(call, "memory", "1GB")),
+                 th_format(call, "%lld", number_setting(call, "processes", "256"))};
+    if (work &&
+        (!make_own_folder(call, work) || (b.has_home && !make_own_folder(call, home_folder(call)))))
+        return false;
+    if (is_sandbox(call, "bubblewrap")) {
+        use_bubblewrap(&b, command, work);
+    } else if (is_sandbox(call, "docker") || is_sandbox(call, "podman")) {
+        use_docker(&b, command, work);
+    } else if (is_sandbox(call, "none")) {
+        out->folder = work;
+        out->environment = variables(&b, b.has_home ? home_folder(call) : work ?: "/");
+    } else {
+        th_fail(call, "setting.sandbox must be bubblewrap, docker, podman or none");
+        return false;
+    }
+    for (size_t i = 0; i < command.count; i++)
+        add_word(call, &out->command, command.items[i]);
+    return true;
+}

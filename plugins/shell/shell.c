@@ -1,0 +1,83 @@
+/* execute_shell_command: allowed commands, in a sandbox. */
+#include "shell.h"
+
+#include "../common/work.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/wait.h>
+
+enum { TRIAL_SECONDS = 25 };
+
+long long number_setting(th_call *call, const char *key, const char *fallback) {
+    static const char *const switches[] = {"false", "true", "no", "yes", "off", "on"},
+                             units[] = "KkMmGg";
+    const char *text = th_setting(call, key, fallback);
+    for (size_t i = 0; i < sizeof switches / sizeof *switches; i++)
+        if (strcasecmp(text, switches[i]) == 0)
+            return (long long)i % 2;
+    char *unit = NULL;
+    long long number = strtoll(text, &unit, 10);
+    unit += strspn(unit, " ");
+    const char *letter = *unit ? strchr(units, *unit) : NULL;
+    if (unit == text || number < 0 || number > INT32_MAX ||
+        (*unit && !(letter && (!unit[1] || strcasecmp(unit + 1, "B") == 0 ||
+                               strcasecmp(unit + 1, "iB") == 0))))
+        return -1;
+    return letter ? number << (10 + (letter - units) / 2 * 10) : number;
+}
+
+static void start(th_call *call) {
+    static const char *const numbers[] = {"network",   "home",       "memory",
+                                          "processes", "max_output", "max_seconds"};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        if (number_setting(call, numbers[i], "1") < 0) {
+            th_fail(call, "setting.%s must be such as true, 64 or 512MB", numbers[i]);
+            return;
+        }
+    }
+    words folders = split_list(call, th_setting(call, "read_only", NULL), ","), nothing = {0};
+    for (size_t i = 0; i < folders.count; i++)
+        if (access(th_config_path(call, folders.items[i]), F_OK) != 0)
+            th_fail(call, "setting.read_only names %s: %s", folders.items[i], strerror(errno));
+    warn_of_wide_entries(call);
+    add_word(call, &nothing, "true");
+    launch trial = {0};
+    outcome result = enclose(call, nothing, NULL, &trial) ? run(call, &trial, TRIAL_SECONDS)
+                                                          : (outcome){"", 0, false};
+    if (result.status != 0)
+        th_fail(call,
+                "the sandbox cannot start, so no command will run: %s\n  hint: install it, or name "
+                "another in setting.sandbox",
+                result.output);
+}
+
+static const char *execute_shell_command(th_call *call, const char *command, int timeout) {
+    long long most = number_setting(call, "max_seconds", "600");
+    int seconds = timeout < most ? timeout : (int)most;
+    words allowed = permit_command(call, command);
+    launch what = {0};
+    if (!allowed.count || !enclose(call, allowed, session_folder(call), &what))
+        return NULL;
+    outcome result = run(call, &what, seconds);
+    const char *gap =
+        *result.output && result.output[strlen(result.output) - 1] != '\n' ? "\n" : "";
+    if (result.was_stopped)
+        th_fail(call, "%s%s[stopped after %d s]", result.output, gap, seconds);
+    else if (WIFSIGNALED(result.status))
+        th_fail(call, "%s%s[killed by signal %d]", result.output, gap, WTERMSIG(result.status));
+    else if (result.status != 0)
+        th_fail(call, "%s%s[exit status %d]", result.output, gap, WEXITSTATUS(result.status));
+    return *result.output ? result.output : "(no output)";
+}
+
+TH_TOOL(th_string, execute_shell_command,
+        "Run a command, and get its output. It starts in this session's own folder. Unless a full "
+        "shell is allowed, it must be one listed program with its arguments.",
+        TH_PARAMS(TH_CALL, (th_string, command, "The command line", .length = {1, 100000}),
+                  (int, timeout, "Seconds to wait", .default_value = "120", .range = {1, 3600})),
+        .destructive = true, .thread_safe = true, .timeout_ms = 3660000, .skills = true);
+
+TH_PATHS(paths, .place_skill = place_skill);
+
+TH_PLUGIN("shell", "1.0.0", TH_TOOLS(execute_shell_command), .start = start, .extensions = paths);

@@ -1,0 +1,35 @@
+/* The parts of the shell plugin. Each that fails has failed the call. */
+#ifndef SHELL_SHELL_H
+#define SHELL_SHELL_H
+
+#include "../common/lists.h"
+
+/* The words to run for a command, if the allow-lists let it; else none. */
+words permit_command(th_call *call, const char *command);
+void warn_of_wide_entries(th_call *call);
+
+typedef struct {
+    words command, environment;
+    const char *folder; /* to start in, or NULL */
+    words clean_up;     /* to run if it had to be stopped */
+} launch;
+
+/* Wraps a command in the sandbox that the settings name. With no `work` folder, it is only a trial.
+ */
+bool enclose(th_call *call, words command, const char *work, launch *out);
+const char *place_skill(th_call *call, const char *name, const char *folder);
+bool is_sandbox(th_call *call, const char *name);
+
+typedef struct {
+    const char *output;
+    int status; /* as wait gives it */
+    bool was_stopped;
+} outcome;
+
+/* Runs it until it ends, the time is up or the call is cancelled. No descendant is left. */
+outcome run(th_call *call, const launch *what, int seconds);
+
+/* A setting such as "64", "512MB" or "true"; -1 if it is none of those. */
+long long number_setting(th_call *call, const char *key, const char *fallback);
+
+#endif

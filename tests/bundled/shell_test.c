@@ -1,0 +1,152 @@
+/* The real bubblewrap, as this user and, for root, as an ordinary one too. */
+#include "support/service.h"
+
+static const char *as_user = "";
+
+static const char *attempt(const char *settings, const char *command) {
+    put("toolhost.ini", fmt("[plugin.shell]\n%s", settings));
+    put("arguments",
+        fmt("{\"timeout\":2,\"command\":%s}", show(keep_json(th_json_string(command)))));
+    process *p = shell("%s bin/toolhost call execute_shell_command \"$(cat arguments)\"", as_user);
+    return fmt("%s%s", p->out, p->err);
+}
+
+static const char *in_shell(const char *command) { return attempt("setting.allow = *", command); }
+
+/* The programs are copied, since the build may be where another user cannot go. */
+static void for_each_user(void (*test)(void)) {
+    need_program("bwrap");
+    assert_status(shell("mkdir bin && cp -r " BUILD_DIR "/toolhost* " BUILD_DIR
+                        "/bundled bin && cp -r " SOURCE_DIR "/workspace/skills ."),
+                  0);
+    as_user = "";
+    test();
+    if (geteuid() != 0)
+        return;
+    assert_status(shell("rm -rf work sessions && chown -R 4321:4321 ."), 0);
+    as_user = "setpriv --reuid 4321 --regid 4321 --clear-groups";
+    test();
+}
+
+static void run_the_demo_skill(void) {
+    service *s = with_model("[plugin.files]\n[plugin.shell]\nsetting.allow = /skills/*/scripts/*");
+    model_will(s, "{'calls':[['load_skill_through_path',{'skillId':'demo-skill'}],['write_text_"
+                  "file',{'file_path':'a.c','content':''}]]}");
+    model_calls(s, "['execute_shell_command',{'command':'/skills/demo-skill/scripts/count-files.sh "
+                   ". counts.txt'}],['view_text_file',{'file_path':'/work/counts.txt'}]");
+    assert_status(shell("%s bin/toolhost chat go", as_user), 0);
+    model_saw(s);
+    assert_has(text_at(model_saw(s), "messages.-2.content"),
+               "are in /skills/demo-skill for execute_shell_command");
+    assert_at(model_saw(s), "messages.-1.content", "1:       1 c\n");
+}
+
+TEST(the_agent_runs_a_skills_script_and_reads_its_output_file) {
+    for_each_user(run_the_demo_skill);
+}
+
+static void stay_inside(void) {
+    const char *here = output_of(run("pwd")), *url = read_line(start(MOCK_MCP, "--http"));
+    put("canary", "a canary");
+    put("skills/demo-skill/.env", "a canary");
+    put("work/ann/s/theirs", "a canary");
+    assert_status(shell("chmod 777 work"), 0);
+    set_variable("HOST_KEY", "a canary");
+    assert_lacks(in_shell(fmt("cat %s/canary ../canary ../../ann/s/theirs /skills/*/.env "
+                              "/proc/*/environ /proc/1/root%s/canary; env",
+                              here, here)),
+                 "a canary");
+    assert_has(in_shell("for f in /x /usr/x /etc/x /dev/x /skills/demo-skill/x /work/x /tmp/x; do "
+                        "touch $f 2>&- && printf \"<$f>\"; done; echo ."),
+               "</work/x></tmp/x>.");
+    assert_lacks(in_shell("for f in /x /usr/x /etc/x /dev/x /skills/demo-skill/x; do touch $f 2>&- "
+                          "&& echo wrote; done"),
+                 "wrote");
+    assert_has(in_shell("grep CapEff /proc/self/status"), "0000000000000000");
+    const char *fetch = fmt("curl -s --noproxy '*' %s/denied", url);
+    assert_has(in_shell(fetch), "[exit status 7]");
+    assert_has(attempt("setting.allow = curl\nsetting.network = true", fetch),
+               "bad key in /denied");
+
+    assert_has(in_shell("setsid sh -c 'trap \"\" TERM; sleep 987654' & echo begun; wait"),
+               "begun\n[stopped after 2 s]");
+    assert_string_equal(shell("grep -la '98765[4]' /proc/[0-9]*/cmdline")->out, "");
+    assert_has(attempt("setting.allow = *\nsetting.processes = 20",
+                       "for i in $(seq 40); do sleep 1 & done"),
+               "fork");
+    assert_has(attempt("setting.allow = *\nsetting.memory = 32MB",
+                       "dd if=/dev/zero of=/dev/null bs=64M count=1"),
+               "memory exhausted");
+}
+
+TEST(a_script_cannot_leave_its_folders_see_keys_reach_the_network_or_outlive_its_time) {
+    for_each_user(stay_inside);
+}
+
+static void use_grants(void) {
+    put("tool/hello", "#!/bin/sh\necho \"$KEY $OTHER\" >> ~/seen; cat ~/seen");
+    assert_status(shell("chmod +x tool/hello"), 0);
+    set_variable("KEY", "k");
+    const char *grants =
+        "setting.allow = hello\nsetting.read_only = tool\nsetting.path = tool\nsetting.home = "
+        "true\nsetting.env = KEY, OTHER\nsetting.env.OTHER = o";
+    attempt(grants, "hello");
+    assert_string_equal(attempt(grants, "hello"), "k o\nk o\n");
+}
+
+TEST(settings_grant_variables_folders_and_a_home_that_lasts) { for_each_user(use_grants); }
+
+static void obey_the_list(void) {
+    const char *list = "setting.allow = echo, ls -a, /skills/*/scripts/*";
+    assert_string_equal(attempt(list, "echo 'a;b' \"c  d\" $HOME \\| *"), "a;b c  d $HOME | *\n");
+    static const char *const tricks[] = {"echo a; id", "echo a | id",    "echo a && id",
+                                         "echo $(id)", "echo \"$(id)\"", "echo `id`",
+                                         "echo a > f", "echo a\nid"};
+    for (size_t i = 0; i < TH_LENGTH(tricks); i++)
+        assert_has(attempt(list, tricks[i]), "no shell runs this command");
+    static const char *const others[] = {"id", "./echo", "ls -l", "/skills/../scripts/x",
+                                         "X=1 echo"};
+    for (size_t i = 0; i < TH_LENGTH(others); i++)
+        assert_has(attempt(list, others[i]), "is not allowed here");
+    assert_has(attempt("", "echo"), "The commands that are: none");
+    assert_has(attempt("setting.allow = seq\nsetting.max_output = 20", "seq 1000"),
+               "1\n2\n3\n4\n5\n6\n[3871 bytes are left out here]\n8\n999\n1000\n");
+    put("toolhost.ini", "[plugin.shell]\nsetting.allow = ls, python3");
+    assert_has(output_of(toolhost("check")), "python3 can run any program");
+}
+
+TEST(only_listed_commands_run_and_no_shell_reads_them) { for_each_user(obey_the_list); }
+
+TEST(with_no_sandbox_the_whole_tree_still_ends) {
+    assert_status(shell("ln -s " BUILD_DIR " bin"), 0);
+    as_user = "";
+    assert_has(attempt("setting.allow = *\nsetting.sandbox = none", "setsid sleep 876543 & wait"),
+               "[stopped after 2 s]");
+    assert_string_equal(shell("grep -la '87654[3]' /proc/[0-9]*/cmdline")->out, "");
+}
+
+TEST(docker_is_given_the_same_limits_and_nothing_runs_if_it_cannot_start) {
+    assert_status(shell("ln -s " BUILD_DIR " bin && cp -r " SOURCE_DIR "/workspace/skills ."), 0);
+    put("fake/docker", "#!/bin/sh\necho \"$* KEY=$KEY\" >> \"$LOG\"\ncase $* in *broken*) echo no "
+                       "engine; exit 125;; *sleep*) exec sleep 60;; esac\n");
+    assert_status(shell("chmod +x fake/docker"), 0);
+    const char *here = output_of(run("pwd")),
+               *settings = "setting.allow = sleep\nsetting.sandbox = docker\nsetting.env = "
+                           "KEY\nsetting.env.KEY = k\n";
+    as_user = fmt("PATH=%s/fake:$PATH LOG=%s/log", here, here);
+    assert_has(attempt(settings, "sleep 60"), "[stopped after 2 s]");
+    const char *log = slurp("log");
+    assert_has(log,
+               "--cap-drop ALL --security-opt no-new-privileges --read-only --tmpfs /tmp --memory "
+               "1073741824 --memory-swap 1073741824 --pids-limit 256 --workdir /work");
+    assert_has(
+        log, fmt("--network none --mount "
+                 "type=bind,\"source=%s/work/__anon__/default\",\"target=/work\" --mount "
+                 "type=bind,\"source=%s/skills/demo-skill\",\"target=/skills/demo-skill\",readonly",
+                 here, here));
+    assert_has(log,
+               "--env KEY --entrypoint  debian:stable-slim sleep 60 KEY=k\nrm --force toolhost-");
+    assert_has(attempt(fmt("%ssetting.image = broken", settings), "sleep 1"),
+               "the sandbox cannot start, so no command will run: no engine");
+    assert_int_equal(occurrences(slurp("log"), "sleep"), 1);
+}
