@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   libcurl>=7.87 libcjson inih libffi libevent_core libevent_extra yaml-0.1
-                  libcrypto libedit)
+                  libcrypto libedit sqlite3)
 add_compile_options($<$<BOOL:${TOOLHOST_WERROR}>:-Werror>)
 
 function(sources_in variable)

@@ -8,3 +8,10 @@ toolhost_add_plugin(shell shell/shell.c shell/allow.c shell/sandbox.c shell/run.
 toolhost_add_plugin(clock clock/clock.c)
 toolhost_add_plugin(calculator calculator/calculator.c)
 target_link_libraries(calculator PRIVATE m)
+
+# Those that need a library have a file of their own, and are left out where it is missing.
+file(GLOB own_files CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(file ${own_files})
+  cmake_path(GET file PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

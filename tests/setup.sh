@@ -15,7 +15,7 @@ need_from_conda() {
 need_for_tests() {
     need_for_host
     need libcmocka-dev nodejs:node npm:npm curl:curl openssl:openssl python3:python3 g++:g++ clang:clang++ \
-        rustc:rustc zlib1g-dev
+        rustc:rustc zlib1g-dev git:git openssh-server openssh-client mariadb-server
     local peers=$root/tests/peers
     if ! cmp -s "$peers/package-lock.json" "$peers/node_modules/.installed"; then
         echo "Installing the MCP peers in tests/peers" >&2

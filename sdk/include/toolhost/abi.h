@@ -205,6 +205,51 @@ typedef struct th_paths_def {
     const char *(*place_skill)(th_call *call, const char *name, const char *folder)TH_ZERO_;
 } th_paths_def;
 
+/* A kind of skill repository, which a config uses as [skills.NAME] with `type = TYPE`. Its
+ * functions run on pool threads, beside anything else of the plugin's, and may block; they should
+ * have deadlines of their own, and look at th_cancelled. th_fail fails one. There th_setting reads
+ * the keys of that section, and th_about_call(call, "folder") is a private folder that lasts. No
+ * two run on one section at a time, even in different processes. */
+#define TH_REPOSITORY_ID "repository/1"
+
+typedef struct th_skill_file {
+    const char *path; /* relative, with "/" between its parts */
+    const void *bytes;
+    size_t size;
+    bool executable;
+} th_skill_file;
+
+typedef struct th_skill_sink {
+    uint32_t size;
+    /* Copies a file, such as "pdf/SKILL.md" or "pdf/scripts/a.sh". It returns false, having failed
+     * the call, for a path that would leave the copy, or past a limit on size. */
+    bool (*add)(struct th_skill_sink *sink, const th_skill_file *file);
+} th_skill_sink;
+
+typedef struct th_skill_draft {
+    uint32_t size;
+    const char *name, *description;
+    const char *front_matter;   /* all of it, as a JSON object whose scalars are strings */
+    const char *body;           /* of SKILL.md, after that */
+    const th_skill_file *files; /* SKILL.md first, and then the others, by paths inside the skill */
+    size_t file_count;
+} th_skill_draft;
+
+typedef struct th_repository_def {
+    uint32_t size;
+    const char *type TH_ZERO_;
+    const char *keys TH_ZERO_; /* that its section may have, with commas between */
+    /* Returns a short text that changes whenever the skills do. Unless that equals `known`, which
+     * may be NULL, it first gives the sink every file. If it fails, the last good copy stays. */
+    const char *(*fetch)(th_call *call, const char *known, th_skill_sink *sink)TH_ZERO_;
+    /* The rest are optional. These two are all or nothing, and th_user_id says who asks. */
+    void (*push)(th_call *call, const th_skill_draft *skill) TH_ZERO_;
+    void (*remove)(th_call *call, const char *name) TH_ZERO_;
+    /* The changes to a skill, or for NULL to all: a line each, newest first, with when, who, what.
+     */
+    const char *(*history)(th_call *call, const char *name)TH_ZERO_;
+} th_repository_def;
+
 /* ---- The plugin ------------------------------------------------------------------------- */
 
 typedef struct th_plugin_options {

@@ -51,6 +51,10 @@
 /* The same for th_paths_def. For several extensions, write the array by hand. */
 #define TH_PATHS(variable, ...) TH_EXTENSION_(variable, th_paths_def, TH_PATHS_ID, __VA_ARGS__)
 
+/* And for th_repository_def. */
+#define TH_REPOSITORY(variable, ...) \
+    TH_EXTENSION_(variable, th_repository_def, TH_REPOSITORY_ID, __VA_ARGS__)
+
 /* TH_PLUGIN("name", "version", TH_TOOLS(function, ...), options...); once, after the tools.
  * The options are the fields of th_plugin_options. */
 #define TH_PLUGIN(name, version, ...) TH_PLUGIN_(name, version, __VA_ARGS__, )
