@@ -12,7 +12,7 @@ function(sources_in variable)
 endfunction()
 
 # Static, so that each program takes only what it uses, and loads only the libraries that needs.
-sources_in(core base config toolkit plugin oauth mcp skills agent runtime http)
+sources_in(core base config toolkit plugin oauth mcp skills search agent runtime http)
 add_library(toolhost_core STATIC ${core})
 target_include_directories(toolhost_core PUBLIC .)
 target_link_libraries(toolhost_core PUBLIC toolhost_sdk PkgConfig::LIBRARIES Threads::Threads
@@ -38,6 +38,8 @@ foreach(program toolhost toolhost-worker)
   endif()
 endforeach()
 
-# `toolhost new` and `toolhost build` look for the SDK beside the program.
+# `toolhost new` and `toolhost build` look for the SDK beside the program, where the bundled
+# skills are too.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sdk/include ${PROJECT_BINARY_DIR}/sdk/include SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sdk/template ${PROJECT_BINARY_DIR}/sdk/template SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plugins/skills ${PROJECT_BINARY_DIR}/skills SYMBOLIC)

@@ -1,6 +1,7 @@
 #include "agent/act.h"
 
 #include "agent/context.h"
+#include "agent/skill_log.h"
 #include "agent/step.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -68,6 +69,7 @@ static void on_result(void *data, th_outcome outcome, th_json *result) {
         th_json *event = event_about(t);
         th_json_add(event, "isError", th_json_bool(th_result_is_error(result)));
         th_json_lend(event, "text", th_json_get(message, "content"));
+        th_skill_log_count(action->session, result);
         th_run_emit(action->setup, "tool_end", event);
         th_json_free(result);
     }

@@ -249,17 +249,6 @@ th_model_call *th_model_ask(th_model *model, th_json *body, const th_model_liste
     return call;
 }
 
-/* People paste the URL with the route, with a slash at the end, or with Azure's query. */
-static char *endpoint_of(const char *base) {
-    const char *query = strchrnul(base, '?'), *route = "/chat/completions";
-    size_t length = (size_t)(query - base);
-    while (length && base[length - 1] == '/')
-        length--;
-    char *url = th_strndup(base, length);
-    th_replace(&url, th_sprintf("%s%s%s", url, th_text_ends(url, route) ? "" : route, query));
-    return url;
-}
-
 static bool set_up(th_model *model, char **error) {
     const th_model_config *config = model->config;
     if (config->source.failure)
@@ -277,18 +266,9 @@ static bool set_up(th_model *model, char **error) {
         return TH_FAIL(
             error,
             "[model] has a base_url that is malformed, or does not start with http:// or https://");
-    model->url = endpoint_of(config->base_url);
-    th_json *headers = th_json_copy(config->headers) ?: th_json_object();
-    th_json_set(headers, "Content-Type", th_json_string("application/json"));
-    if (config->api_key) {
-        char *value = th_sprintf("Bearer %s", config->api_key);
-        th_json_set(headers, "Authorization", th_json_string(value));
-        free(value);
-    }
-    bool ok = th_fetch_add_headers(&model->headers, headers, error) ||
-              TH_FAIL(error, "[model] %s", *error);
-    th_json_free(headers);
-    return ok;
+    model->url = th_url_endpoint(config->base_url, "/chat/completions");
+    return th_config_api_headers(config, &model->headers, error) ||
+           TH_FAIL(error, "[model] %s", *error);
 }
 
 th_model *th_model_new(th_loop *loop, const th_model_config *config) {

@@ -1,6 +1,7 @@
 #include "agent/run.h"
 
 #include "agent/act.h"
+#include "agent/skill_log.h"
 #include "agent/step.h"
 #include "agent/think.h"
 #include "base/text.h"
@@ -48,9 +49,24 @@ static void break_off(th_run *run) {
         th_json_free(th_json_detach(run->session->messages, run->question));
 }
 
+const char *th_run_status_name(th_run_status status) {
+    static const char *const names[] = {[TH_RUN_DONE] = "done",
+                                        [TH_RUN_CUT_SHORT] = "cut_short",
+                                        [TH_RUN_OUT_OF_STEPS] = "max_iters",
+                                        [TH_RUN_PAUSED] = "needs_input",
+                                        [TH_RUN_FAILED] = "failed"};
+    return names[status];
+}
+
+static void log_skills(const th_run *run, const char *status) {
+    th_skill_log_end(run->setup.agent, run->session, run->setup.persona->name, status);
+}
+
 static void end(th_run *run, th_run_status status, th_fault fault, const char *text) {
     if (status == TH_RUN_FAILED)
         break_off(run);
+    if (status != TH_RUN_PAUSED)
+        log_skills(run, th_run_status_name(status));
     th_run_setup setup = run->setup;
     destroy(run);
     setup.done(setup.data, &(th_run_end){status, text ?: "", fault});
@@ -139,6 +155,7 @@ static th_run *new_run(const th_run_setup *setup) {
 th_run *th_run_start(const th_run_setup *setup, const char *message) {
     th_run *run = new_run(setup);
     th_step_close(run->session, INTERRUPTED);
+    log_skills(run, "cancelled");
     run->question = add_message(run, "user", message);
     think(run);
     return run;
@@ -165,6 +182,7 @@ void th_run_cancel(th_run *run) {
         th_thought_cancel(run->thought);
     if (run->action)
         th_action_cancel(run->action);
+    log_skills(run, "cancelled");
     break_off(run);
     destroy(run);
 }

@@ -41,6 +41,8 @@ th_run *th_run_resume(const th_run_setup *setup, const th_json *answers);
 /* Leaves a history in which every call has a result. */
 void th_run_cancel(th_run *run);
 
+/* Such as "max_iters". */
+const char *th_run_status_name(th_run_status status);
 /* Takes over `event`. */
 void th_run_emit(const th_run_setup *setup, const char *type, th_json *event);
 

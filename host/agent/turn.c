@@ -73,14 +73,10 @@ static th_json *usage_of(const th_turn *turn) {
 }
 
 static th_json *make_answer(const th_turn *turn, const th_run_end *end) {
-    static const char *const statuses[] = {[TH_RUN_DONE] = "done",
-                                           [TH_RUN_CUT_SHORT] = "cut_short",
-                                           [TH_RUN_OUT_OF_STEPS] = "max_iters",
-                                           [TH_RUN_PAUSED] = "needs_input"};
     th_json *answer = th_json_object();
     th_json_add_text(answer, "sessionId", turn->session->id);
     th_json_add_text(answer, "reply", end->text);
-    th_json_add_text(answer, "status", statuses[end->status]);
+    th_json_add_text(answer, "status", th_run_status_name(end->status));
     th_json_add(answer, "pending", th_step_pending(turn->session));
     th_json_add(answer, "toolCalls", th_json_copy(turn->calls));
     th_json_add(answer, "groups",
@@ -159,14 +155,19 @@ static void on_ready(th_waiter *waiter) {
                      .max_iters = agent->config->agent.max_iters};
     th_json *start = th_json_object();
     th_json_add_text(start, "sessionId", turn->session->id);
-    th_run_setup setup = {
-        turn->agent,
-        &turn->persona,
-        {.route = TH_ROUTE_AGENT, .session = turn->session, .answers = request->can_answer},
-        request->meta,
-        on_event,
-        on_run_end,
-        turn};
+    th_run_setup setup = {turn->agent,
+                          &turn->persona,
+                          {.route = TH_ROUTE_AGENT,
+                           .session = turn->session,
+                           .answers = request->can_answer,
+                           .skills = request->skills
+                                         ?: agent->config->agent.skills.count
+                                            ? &agent->config->agent.skills
+                                            : NULL},
+                          request->meta,
+                          on_event,
+                          on_run_end,
+                          turn};
     th_run_emit(&setup, "start", start);
     turn->run = request->message ? th_run_start(&setup, request->message)
                                  : th_run_resume(&setup, request->answers);

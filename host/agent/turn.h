@@ -12,7 +12,8 @@ typedef struct {
     const char *message;           /* NULL to resume */
     const th_json *answers;        /* to resume: ids of pending questions, to their answers */
     const th_json *meta;
-    unsigned can_answer; /* th_ask bits */
+    const th_list *skills; /* globs, or NULL for those of [agent] */
+    unsigned can_answer;   /* th_ask bits */
 
     /* docs/http.md lists the events, and has the answer's form. It must not cancel the turn. */
     void (*event)(void *data, const char *type, const th_json *event);

@@ -12,7 +12,7 @@
 #include <strings.h>
 #include <sys/queue.h>
 
-enum { BLOCKING_SECONDS = 30, MAX_BLOCKING_SIZE = 1 << 20 };
+enum { BLOCKING_SECONDS = 30, MAX_BLOCKING_SIZE = 16 << 20 };
 
 struct th_fetch {
     th_fetcher *fetcher;

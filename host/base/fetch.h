@@ -57,7 +57,7 @@ ssize_t th_fetch_read(th_fetch *fetch, void *bytes, size_t size);
 ssize_t th_fetch_write(th_fetch *fetch, const void *bytes, size_t size);
 
 /* One request that blocks, for a pool thread. Only the first five options count. Returns the
- * status, or 0 on failure. It gives up after 30 s, past 1 MiB, or once `*cancelled` is set. */
+ * status, or 0 on failure. It gives up after 30 s, past 16 MiB, or once `*cancelled` is set. */
 long th_fetch_now(const th_fetch_options *options, const th_route_options *route,
                   const atomic_bool *cancelled, th_buf *response, char **error);
 

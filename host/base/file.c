@@ -7,7 +7,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
+#include <poll.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <string.h>
@@ -270,4 +272,32 @@ char *th_file_read_text(const char *path, size_t limit, char **error) {
         return th_buf_take(&bytes);
     th_buf_free(&bytes);
     return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void th_path_remove(const char *path) {
+    enum { DESCRIPTORS = 16 };
+    nftw(path, remove_entry, DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+}
+
+int th_file_lock(const char *path, const atomic_bool *cancelled, char **error) {
+    enum { RETRY_MS = 20 };
+    char *folder = th_path_folder(path);
+    int fd =
+        th_folder_make(folder) ? open(path, O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
+    bool has_it = false;
+    while (fd >= 0 && !(has_it = flock(fd, LOCK_EX | LOCK_NB) == 0) && errno == EWOULDBLOCK &&
+           !*cancelled)
+        poll(NULL, 0, RETRY_MS);
+    if (!has_it)
+        th_error_set(error, "cannot lock %s: %s", path, strerror(errno));
+    if (!has_it && fd >= 0)
+        close(fd);
+    free(folder);
+    return has_it ? fd : -1;
 }

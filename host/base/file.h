@@ -3,6 +3,7 @@
 #define TH_BASE_FILE_H
 
 #include "base/buf.h"
+#include <stdatomic.h>
 #include <stdint.h>
 
 /* `path` as seen from `folder`. A leading "~/" is the home folder. */
@@ -35,6 +36,11 @@ bool th_file_read(const char *path, size_t limit, th_buf *bytes, char **error);
 
 /* Makes a folder and those above it, for their owner alone. Sets errno on failure. */
 bool th_folder_make(const char *folder);
+/* Removes a file, or a folder with all that is in it, as far as it can. It follows no link. */
+void th_path_remove(const char *path);
+/* Waits until it alone has locked a file, which it makes. Closing the descriptor unlocks it.
+ * Returns -1 on failure, or once `*cancelled` is set. */
+int th_file_lock(const char *path, const atomic_bool *cancelled, char **error);
 /* Replaces a file, which only its owner may read, so that a crash leaves the old or the new one
  * whole. Two writers of one path must not overlap. */
 bool th_file_replace(const char *path, const char *bytes, size_t length, char **error);

@@ -101,3 +101,13 @@ char *th_url_path(const char *url) {
 }
 
 char *th_url_root(const char *url) { return th_strndup(url, (size_t)(path_in(url) - url)); }
+
+char *th_url_endpoint(const char *base, const char *route) {
+    const char *query = strchrnul(base, '?');
+    size_t length = (size_t)(query - base);
+    while (length && base[length - 1] == '/')
+        length--;
+    char *url = th_strndup(base, length);
+    th_replace(&url, th_sprintf("%s%s%s", url, th_text_ends(url, route) ? "" : route, query));
+    return url;
+}

@@ -15,6 +15,8 @@ char *th_url_form(const th_json *fields);
 char *th_url_form_get(const char *form, const char *key);
 /* `reference` as seen from `base`, or NULL if it is malformed. */
 char *th_url_resolve(const char *base, const char *reference);
+/* An API's `route` under `base`, which people paste with the route, a slash, or Azure's query. */
+char *th_url_endpoint(const char *base, const char *route);
 /* The path, without a slash at its end; "" if there is none. */
 char *th_url_path(const char *url);
 /* All before the path, as it is written. */

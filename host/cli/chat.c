@@ -17,6 +17,7 @@ typedef struct {
     bool has_history;
     th_turn *turn;
     th_json *answer;
+    const th_list *skills;
 } chat;
 
 static void on_event(void *data, const char *type, const th_json *event) {
@@ -56,6 +57,7 @@ static th_json *run_turn(chat *c, const char *message, th_json *answers) {
                            .session_id = c->session_id,
                            .message = message,
                            .answers = answers,
+                           .skills = c->skills,
                            .can_answer = isatty(cli->input) ? TH_ASK_INPUT | TH_ASK_APPROVAL : 0,
                            .event = on_event,
                            .done = on_done,
@@ -105,9 +107,9 @@ static int converse(chat *c) {
     return status;
 }
 
-static int say_once(chat *c) {
+static int say_once(chat *c, const th_list *words) {
     th_buf message = {0};
-    TH_EACH (const char, word, &c->cli->options.operands)
+    TH_EACH (const char, word, words)
         th_buf_printf(&message, "%s%s", word_index ? " " : "", word);
     int status = message.text[strspn(message.text, " \t\r\n")]
                      ? take_turn(c, message.text)
@@ -116,9 +118,7 @@ static int say_once(chat *c) {
     return status;
 }
 
-int th_command_chat(th_cli *cli) {
-    if (!th_cli_open(cli))
-        return TH_EXIT_USAGE;
+int th_cli_chat(th_cli *cli, const th_list *words, const th_list *skills) {
     const char *lack = th_model_lack(cli->host->agent->model);
     if (lack)
         return th_cli_complain(TH_EXIT_USAGE, "%s", lack);
@@ -126,8 +126,9 @@ int th_command_chat(th_cli *cli) {
     chat c = {cli,
               th_prompt_new(cli),
               {.cli = cli},
+              .skills = skills,
               .session_id = th_strdup(cli->options.values[TH_OPTION_SESSION])};
-    int status = cli->options.operands.count ? say_once(&c) : converse(&c);
+    int status = words->count ? say_once(&c, words) : converse(&c);
     const char *user = cli->options.values[TH_OPTION_USER];
     if (c.has_history && !cli->options.values[TH_OPTION_SESSION])
         th_cli_complain(0, "[To go on: chat --session %s%s%s]", c.session_id,
@@ -135,4 +136,8 @@ int th_command_chat(th_cli *cli) {
     th_prompt_free(c.prompt);
     free(c.session_id);
     return status;
+}
+
+int th_command_chat(th_cli *cli) {
+    return th_cli_open(cli) ? th_cli_chat(cli, &cli->options.operands, NULL) : TH_EXIT_USAGE;
 }

@@ -36,8 +36,10 @@ static void add_source(report *r, const th_host *host, const th_source *source) 
     if (source->failure) {
         add_problem(r, true, source->failure);
     } else if (source == host->skills) {
-        size_t count = th_skills_library(source)->skills.count;
+        size_t count = th_skills_library(source)->cards.all.count;
         line = th_sprintf("%s: %zu skill%s", id, count, plural(count));
+    } else if (source->kind == TH_SOURCE_BUILTIN && source->section) {
+        line = th_sprintf("%s: synced, from %s", id, source->origin);
     } else if (source->kind < TH_SOURCE_AGENT ||
                (source->kind == TH_SOURCE_AGENT && source->tools->tools.count)) {
         size_t count = source->tools->tools.count;

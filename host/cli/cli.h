@@ -47,9 +47,13 @@ int th_command_mcp(th_cli *cli);
 int th_command_serve(th_cli *cli);
 int th_command_chat(th_cli *cli);
 int th_command_login(th_cli *cli);
+int th_command_skills(th_cli *cli);
 int th_command_new(th_cli *cli);
 int th_command_build(th_cli *cli);
 int th_command_inspect(th_cli *cli);
+
+/* The `chat` command for a host that is open, with only these skills unless that is NULL. */
+int th_cli_chat(th_cli *cli, const th_list *words, const th_list *skills);
 
 /* Shows the URL, and opens it in $BROWSER or the desktop's. */
 th_visit th_cli_visit;

@@ -91,24 +91,24 @@ static void add_unequipped_groups(table *t) {
 }
 
 static void add_skills(table *t, const th_library *library) {
-    if (!library->skills.count)
-        return;
-    th_buf_puts(&t->out, "\nSkills\n");
-    TH_EACH (const th_skill, skill, &library->skills)
-        add_row(t, skill->name, skill->repository, skill->description);
+    th_buf_puts(&t->out, library->cards.all.count ? "\nSkills\n" : "");
+    TH_EACH (const th_card, card, &library->cards.all)
+        add_row(t, card->name, ((const th_skill *)card->data)->repository, card->description);
 }
 
 static void write_table(table *t, const th_library *library, bool all) {
-    th_list shown = {0}, ungrouped = {0};
+    th_list shown = {0}, ungrouped = {0}, of_skills = {0};
     th_view_list(&t->view, all, &shown);
     TH_EACH (const th_entry, entry, &shown) {
         widen(&t->name_columns, entry->name, WIDEST_NAME);
         widen(&t->source_columns, entry->source_id, WIDEST_SOURCE);
         if (!entry->groups.count)
-            th_list_add(&ungrouped, entry);
+            th_list_add(entry->skill ? &of_skills : &ungrouped, entry);
     }
     if (ungrouped.count)
         add_section(t, "Always equipped", NULL, &ungrouped);
+    if (of_skills.count)
+        add_section(t, "Equipped by loading a skill", NULL, &of_skills);
     TH_EACH (const th_group, group, &t->view.catalog->groups)
         if (group->members.count && (all || th_session_has(NULL, group)))
             add_group(t, group);
@@ -119,6 +119,7 @@ static void write_table(table *t, const th_library *library, bool all) {
         th_buf_puts(&t->out, "There are no tools. Add a plugin, an MCP server or a skill.");
     th_list_free(&shown);
     th_list_free(&ungrouped);
+    th_list_free(&of_skills);
 }
 
 int th_command_list(th_cli *cli) {

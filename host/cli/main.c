@@ -28,6 +28,11 @@ static const command commands[] = {
     {"chat", " [MESSAGE] [--session ID] [--user ID]",
      "Talk to the agent: one turn, or a prompt loop", th_command_chat, TAKES(SESSION) | TAKES(USER),
      0, SIZE_MAX},
+    {"skills",
+     " list | show NAME | validate [FOLDER...] | why REQUEST | try NAME MESSAGE | stats\n"
+     "         | push FOLDER | remove NAME | history [NAME]  [--repo NAME] [--user ID] [--json]",
+     "Look into the skill library, and change it", th_command_skills,
+     TAKES(JSON) | TAKES(REPO) | TAKES(USER), 1, SIZE_MAX},
     {"login", " SERVER [--forget]", "Log in to an MCP server by OAuth, or drop its tokens",
      th_command_login, TAKES(FORGET), 1, 1},
     {"new", " NAME", "Write NAME.c, a working plugin to start from", th_command_new, 0, 1, 1},

@@ -19,6 +19,7 @@ static const struct {
     [TH_OPTION_LISTEN] = {"--listen", NULL, "HOST:PORT", NULL},
     [TH_OPTION_SESSION] = {"--session", NULL, "ID", NULL},
     [TH_OPTION_USER] = {"--user", NULL, "ID", NULL},
+    [TH_OPTION_REPO] = {"--repo", NULL, "NAME", NULL},
     [TH_OPTION_FORGET] = {"--forget", NULL, NULL, NULL}};
 
 static bool find_option(const char *name, th_option *option, char **error) {

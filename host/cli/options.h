@@ -16,6 +16,7 @@ typedef enum {
     TH_OPTION_SESSION,
     TH_OPTION_USER,
     TH_OPTION_FORGET,
+    TH_OPTION_REPO,
     TH_OPTION_COUNT
 } th_option;
 

@@ -10,7 +10,8 @@
 #include <strings.h>
 
 static const th_config defaults = {
-    .toolkit.startup_wait_ms = 10000,
+    .toolkit = {.startup_wait_ms = 10000, .group_budget = 2000, .skill_budget = 4000},
+    .embeddings.batch_size = 32,
     .model = {.context_window = 128000, .retries = 3, .idle_timeout_ms = 120000},
     .agent = {.max_iters = 10, .max_result_size = 32768, .skill_age = 6},
     .serve.drain_timeout_ms = 30000};
@@ -82,6 +83,61 @@ static void complete_server(th_config *config, th_server_config *server) {
         server->folder = th_strdup(config->folder);
 }
 
+bool th_settings_check(const th_settings *settings, const char *section, const char *known,
+                       char **error) {
+    th_list names = {0};
+    th_split_list(known ?: "", &names);
+    for (const th_key *key = th_section_named(section)->keys[0]; *key->name; key++)
+        th_list_add(&names, th_strdup(key->name));
+    TH_JSON_EACH (complaint, settings->complaints) {
+        if (*error || th_list_has_text(&names, th_json_key(complaint)))
+            continue;
+        th_error_set(error, "%s", th_json_text(complaint));
+        th_error_suggest(error, th_json_key(complaint), &names);
+    }
+    th_list_free_all(&names);
+    return !*error;
+}
+
+bool th_config_api_headers(const th_model_config *api, th_list *headers, char **error) {
+    th_json *all = th_json_copy(api->headers) ?: th_json_object();
+    th_json_set(all, "Content-Type", th_json_string("application/json"));
+    if (api->api_key) {
+        char *value = th_sprintf("Bearer %s", api->api_key);
+        th_json_set(all, "Authorization", th_json_string(value));
+        free(value);
+    }
+    bool ok = th_fetch_add_headers(headers, all, error);
+    th_json_free(all);
+    return ok;
+}
+
+bool th_repository_is_folder(const th_repository_config *repository) {
+    return th_text_is(repository->type, "dir") || th_text_is(repository->type, "bundled");
+}
+
+/* Naming a bundled plugin's type turns that plugin on. */
+static void need_plugin(th_config *config, const char *family, const char *type,
+                        const char *place) {
+    static const char *const bundled[] = {"skills-git", "skills-mysql", "skills-nacos"};
+    char *name = th_sprintf("%s-%s", family, type);
+    if (th_list_has_text(&(th_list){(void **)bundled, TH_LENGTH(bundled), 0}, name) &&
+        !th_config_find(&config->plugins, name))
+        th_config_add_source(&config->plugins, sizeof(th_plugin_config), name, th_strdup(place));
+    free(name);
+}
+
+static bool complete_repository(th_config *config, th_repository_config *repository, char **error) {
+    th_source_config *source = &repository->source;
+    th_replace(&repository->type, th_text_lower(repository->type ?: "dir"));
+    if (th_text_is(repository->type, "dir") && !th_json_get(repository->settings.values, "path"))
+        th_config_fail_source(source, "it has no path (%s)", source->place);
+    if (source->enabled != TH_OFF && !source->failure)
+        need_plugin(config, "skills", repository->type, source->place);
+    return !th_repository_is_folder(repository) ||
+           th_settings_check(&repository->settings, "skills", "path", error);
+}
+
 static bool complete_host(th_config *config, char **error) {
     if (!config->workspace)
         config->workspace = th_strdup(config->folder);
@@ -114,9 +170,7 @@ static bool load(th_config *config, char **error) {
     TH_EACH (th_server_config, server, &config->servers)
         complete_server(config, server);
     TH_EACH (th_repository_config, repository, &config->repositories)
-        if (!repository->path)
-            th_config_fail_source(&repository->source, "it has no path (%s)",
-                                  repository->source.place);
+        ok = ok && complete_repository(config, repository, error);
     return ok;
 }
 
@@ -159,6 +213,7 @@ void th_config_free(th_config *config) {
     th_list_free_all(&config->toolkit.deny);
     th_problems_clear(&config->problems);
     free(config->model.source.failure);
+    free(config->embeddings.api.source.failure);
     free(config->path);
     free(config->folder);
     free(config);

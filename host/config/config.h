@@ -66,12 +66,18 @@ typedef struct {
     th_switch lazy, per_user;
 } th_server_config;
 
-typedef enum { TH_REPOSITORY_DIR } th_repository_kind;
+/* The keys of a section that only the plugin behind it knows. Both are objects of strings. */
+typedef struct {
+    th_json *values;
+    th_json *complaints; /* what to say of each, should it be unknown */
+} th_settings;
 
 typedef struct {
     th_source_config source;
-    th_repository_kind type;
-    char *path;
+    char *type; /* in lower case */
+    th_switch writable, lazy;
+    int64_t sync_ms; /* 0 for the default */
+    th_settings settings;
 } th_repository_config;
 
 /* A tool that is only a schema: the application supplies its result. */
@@ -90,7 +96,13 @@ typedef struct {
 } th_model_config;
 
 typedef struct {
+    th_model_config api;
+    int64_t batch_size;
+} th_embeddings_config;
+
+typedef struct {
     char *name;
+    th_list skills; /* globs; empty for all */
     int64_t max_iters, max_result_size, skill_age;
 } th_agent_config;
 
@@ -123,6 +135,7 @@ typedef struct {
     th_list repositories; /* th_repository_config */
     th_list externals;    /* th_external_config */
     th_model_config model;
+    th_embeddings_config embeddings;
     th_agent_config agent;
     th_sessions_config sessions;
     th_serve_config serve;
@@ -140,6 +153,14 @@ void *th_config_find(const th_list *sources, const char *name);
 /* A number that differs if a section's own keys do. Those that every source has, such as `group`,
  * do not count, since they can change without a restart. */
 uint64_t th_config_stamp(const char *section, const void *target);
+
+/* Fails at the first key that is not among `known`, which has commas between. */
+bool th_settings_check(const th_settings *settings, const char *section, const char *known,
+                       char **error);
+/* Whether it is a folder on this machine, and no plugin's business. */
+bool th_repository_is_folder(const th_repository_config *repository);
+/* Adds the headers of a request with a JSON body. */
+bool th_config_api_headers(const th_model_config *api, th_list *headers, char **error);
 
 /* ---- For the readers of the two files ---- */
 

@@ -11,8 +11,6 @@ static const th_choice scopes[] = {{"meta", TH_SCOPE_META},
                                    {"external", TH_SCOPE_EXTERNAL},
                                    {"session", TH_SCOPE_META},
                                    {NULL, 0}};
-static const th_choice repository_types[] = {{"dir", TH_REPOSITORY_DIR}, {NULL, 0}};
-
 static const th_choice store_types[] = {{"files", TH_STORE_FILES}, {NULL, 0}};
 
 static const th_choice grants[] = {
@@ -25,6 +23,9 @@ static const th_key host_keys[] = {
     {"memory_limit", TH_VALUE_BYTES, offsetof(th_config, memory_limit), NULL},
     {"auto_group", TH_VALUE_SWITCH, offsetof(th_config, auto_group), NULL},
     {"on_clash", TH_VALUE_CHOICE, offsetof(th_config, toolkit.on_clash), clash_rules},
+    {"group_budget", TH_VALUE_SIZE, offsetof(th_config, toolkit.group_budget), NULL},
+    {"skill_budget", TH_VALUE_SIZE, offsetof(th_config, toolkit.skill_budget), NULL},
+    {"fallback_skill", TH_VALUE_TEXT, offsetof(th_config, toolkit.fallback_skill), NULL},
     {"startup_wait", TH_VALUE_DURATION, offsetof(th_config, toolkit.startup_wait_ms), NULL},
     {0}};
 
@@ -68,7 +69,7 @@ static const th_key server_keys[] = {
     {"proxy", TH_VALUE_TEXT, offsetof(th_server_config, route.proxy), NULL},
     {"ca_file", TH_VALUE_PATH, offsetof(th_server_config, route.ca_file), NULL},
     {"revision", TH_VALUE_TEXT, offsetof(th_server_config, revision), NULL},
-    {"description", TH_VALUE_TEXT, offsetof(th_server_config, description), NULL},
+
     {"lazy", TH_VALUE_SWITCH, offsetof(th_server_config, lazy), NULL},
     {"per_user", TH_VALUE_SWITCH, offsetof(th_server_config, per_user), NULL},
     {"oauth.grant", TH_VALUE_CHOICE, offsetof(th_server_config, oauth.grant), grants},
@@ -80,6 +81,9 @@ static const th_key server_keys[] = {
     {"oauth.scope", TH_VALUE_TEXT, offsetof(th_server_config, oauth.scope), NULL},
     {"oauth.redirect_port", TH_VALUE_SIZE, offsetof(th_server_config, oauth.redirect_port), NULL},
     {0}};
+
+static const th_key description_keys[] = {
+    {"description", TH_VALUE_TEXT, offsetof(th_server_config, description), NULL}, {0}};
 
 static const th_choice modes[] = {
     {"default", TH_MODE_DEFAULT},   {"accept_edits", TH_MODE_ACCEPT_EDITS},
@@ -100,13 +104,19 @@ static const th_key group_keys[] = {
     {"description", TH_VALUE_TEXT, offsetof(th_group_options, description), NULL},
     {"tools", TH_VALUE_GLOBS, offsetof(th_group_options, tools), NULL},
     {"active", TH_VALUE_SWITCH, offsetof(th_group_options, active), NULL},
+    {"skills", TH_VALUE_GLOBS, offsetof(th_group_options, skills), NULL},
+    {"priority", TH_VALUE_COUNT, offsetof(th_group_options, priority), NULL},
     {"scope", TH_VALUE_CHOICE, offsetof(th_group_options, scope), scopes},
     {0}};
 
 static const th_key repository_keys[] = {
     {"enabled", TH_VALUE_SWITCH, offsetof(th_source_config, enabled), NULL},
-    {"type", TH_VALUE_CHOICE, offsetof(th_repository_config, type), repository_types},
-    {"path", TH_VALUE_PATH, offsetof(th_repository_config, path), NULL},
+    {"type", TH_VALUE_TEXT, offsetof(th_repository_config, type), NULL},
+    {"writable", TH_VALUE_SWITCH, offsetof(th_repository_config, writable), NULL},
+    {"lazy", TH_VALUE_SWITCH, offsetof(th_repository_config, lazy), NULL},
+    {"sync", TH_VALUE_DURATION, offsetof(th_repository_config, sync_ms), NULL},
+    {"timeout", TH_VALUE_DURATION, offsetof(th_source_config, options.timeout_ms), NULL},
+    {"", TH_VALUE_SETTINGS, offsetof(th_repository_config, settings), NULL},
     {0}};
 
 static const th_key external_keys[] = {
@@ -116,11 +126,17 @@ static const th_key external_keys[] = {
     {"enabled", TH_VALUE_SWITCH, offsetof(th_external_config, source.enabled), NULL},
     {0}};
 
-static const th_key model_keys[] = {
+static const th_key api_keys[] = {
     {"base_url", TH_VALUE_TEXT, offsetof(th_model_config, base_url), NULL},
     {"api_key", TH_VALUE_TEXT, offsetof(th_model_config, api_key), NULL},
     {"name", TH_VALUE_TEXT, offsetof(th_model_config, name), NULL},
     {"header.", TH_VALUE_SPARSE_MAP, offsetof(th_model_config, headers), NULL},
+    {0}};
+
+static const th_key embeddings_keys[] = {
+    {"batch_size", TH_VALUE_SIZE, offsetof(th_embeddings_config, batch_size), NULL}, {0}};
+
+static const th_key model_keys[] = {
     {"extra_body", TH_VALUE_OBJECT, offsetof(th_model_config, extra_body), NULL},
     {"context_window", TH_VALUE_SIZE, offsetof(th_model_config, context_window), NULL},
     {"retries", TH_VALUE_COUNT, offsetof(th_model_config, retries), NULL},
@@ -130,6 +146,7 @@ static const th_key model_keys[] = {
 
 static const th_key agent_keys[] = {
     {"name", TH_VALUE_TEXT, offsetof(th_agent_config, name), NULL},
+    {"skills", TH_VALUE_GLOBS, offsetof(th_agent_config, skills), NULL},
     {"max_iters", TH_VALUE_SIZE, offsetof(th_agent_config, max_iters), NULL},
     {"max_result_size", TH_VALUE_SIZE, offsetof(th_agent_config, max_result_size), NULL},
     {"skill_age", TH_VALUE_COUNT, offsetof(th_agent_config, skill_age), NULL},
@@ -188,11 +205,12 @@ const th_section th_sections[] = {
     {"host", false, NULL, 0, {host_keys}},
     {"plugin", true, open_plugin, 0, {plugin_keys, isolation_keys, source_keys}},
     {"ffi", true, open_ffi, 0, {ffi_keys, isolation_keys, source_keys}},
-    {"mcp", true, open_server, 0, {server_keys, source_keys}},
+    {"mcp", true, open_server, 0, {server_keys, source_keys, description_keys}},
     {"group", false, open_group, 0, {group_keys}},
     {"skills", true, open_repository, 0, {repository_keys}},
     {"external", true, open_external, 0, {external_keys}},
-    {"model", true, NULL, offsetof(th_config, model), {model_keys}},
+    {"model", true, NULL, offsetof(th_config, model), {api_keys, model_keys}},
+    {"embeddings", true, NULL, offsetof(th_config, embeddings), {api_keys, embeddings_keys}},
     {"agent", false, NULL, offsetof(th_config, agent), {agent_keys}},
     {"sessions", false, NULL, offsetof(th_config, sessions), {sessions_keys}},
     {"permissions", false, NULL, offsetof(th_config, toolkit.permissions), {permission_keys}},
@@ -216,6 +234,10 @@ static void clear_field(th_value_kind kind, void *field) {
     case TH_VALUE_MAP:
     case TH_VALUE_SPARSE_MAP:
         th_json_free(*(th_json **)field);
+        break;
+    case TH_VALUE_SETTINGS:
+        th_json_free(((th_settings *)field)->values);
+        th_json_free(((th_settings *)field)->complaints);
         break;
     case TH_VALUE_PRESET:
         TH_EACH (th_preset, preset, (th_list *)field) {
@@ -251,6 +273,7 @@ static void describe_field(th_buf *out, th_value_kind kind, const void *field) {
     case TH_VALUE_OBJECT:
     case TH_VALUE_MAP:
     case TH_VALUE_SPARSE_MAP:
+    case TH_VALUE_SETTINGS:
         if (*(th_json *const *)field)
             th_json_write(out, *(th_json *const *)field);
         break;
@@ -279,7 +302,9 @@ uint64_t th_config_stamp(const char *name, const void *target) {
                       ((const th_source_config *)target)->failure != NULL);
     for (size_t i = 0; i < TH_LENGTH(section->keys); i++)
         for (const th_key *key = section->keys[i];
-             key && key->name && section->keys[i] != source_keys; key++)
+             key && key->name && section->keys[i] != source_keys &&
+             section->keys[i] != description_keys;
+             key++)
             describe_field(&text, key->kind, (const char *)target + key->offset);
     uint64_t stamp = th_hash(th_buf_text(&text));
     th_buf_free(&text);

@@ -22,7 +22,9 @@ typedef enum {
     /* The name of one of these ends in a dot, and the key goes on after it. */
     TH_VALUE_MAP,        /* th_json *, an object */
     TH_VALUE_SPARSE_MAP, /* the same, but an empty value is left out */
-    TH_VALUE_PRESET      /* th_list of th_preset */
+    TH_VALUE_PRESET,     /* th_list of th_preset */
+    /* With the name "", after the others: any other key. */
+    TH_VALUE_SETTINGS /* th_settings */
 } th_value_kind;
 
 /* A table of them ends with a NULL name. */

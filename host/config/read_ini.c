@@ -17,6 +17,7 @@ typedef struct {
     const th_section *section;
     char *title; /* such as "mcp.files" */
     void *target;
+    size_t line;
     th_map lines_by_key; /* "title key" to where it was first set */
     th_list owned;
 } reader;
@@ -90,6 +91,8 @@ static bool is_first_use(reader *r, const th_key *key, const char *suffix, size_
     if (key->kind <= TH_VALUE_PATHS)
         return true;
     char *id = th_sprintf("%s %s%s", r->title, key->name, suffix), *here = th_sprintf("%zu", line);
+    if (key->kind == TH_VALUE_SETTINGS)
+        th_replace(&id, th_text_lower(id));
     th_list_add(&r->owned, id);
     th_list_add(&r->owned, here);
     const char *earlier = th_map_put(&r->lines_by_key, id, here);
@@ -137,6 +140,18 @@ static void store_in_map(th_json **map, const char *key, const char *text) {
     th_json_add_text(*map, key, text);
 }
 
+static void store_setting(const reader *r, th_settings *settings, const char *typed,
+                          const char *text) {
+    char *key = th_text_lower(typed),
+         *complaint = th_sprintf("%s:%zu: unknown key \"%.80s\" in [%s]", r->config->path, r->line,
+                                 typed, r->title);
+    if (*text)
+        store_in_map(&settings->values, key, text);
+    store_in_map(&settings->complaints, key, complaint);
+    free(complaint);
+    free(key);
+}
+
 static bool store(const reader *r, const th_key *key, const char *suffix, const char *text,
                   char **error) {
     void *field = (char *)r->target + key->offset;
@@ -167,6 +182,9 @@ static bool store(const reader *r, const th_key *key, const char *suffix, const 
         return store_object(field, text, error);
     case TH_VALUE_CHOICE:
         return th_parse_choice(text, key->choices, field, error);
+    case TH_VALUE_SETTINGS:
+        store_setting(r, field, suffix, text);
+        return true;
     case TH_VALUE_PRESET:
         return store_preset(field, suffix, text, error);
     default:
@@ -192,6 +210,7 @@ static bool take_pair(void *data, const char *typed, const char *value, size_t l
     reader *r = data;
     if (!r->section)
         return TH_FAIL(error, "\"%.80s\" comes before any [section]", typed);
+    r->line = line;
     const th_key *key = find_key(r, typed, error);
     if (!key)
         return false;

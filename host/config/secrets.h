@@ -9,6 +9,8 @@
  * options whose names suggest a key. */
 void th_secrets_collect(const th_server_config *config, th_list *secrets);
 void th_secrets_of_model(const th_model_config *config, th_list *secrets);
+void th_secrets_of_settings(const th_json *settings, th_list *secrets);
+bool th_name_suggests_a_secret(const char *name);
 /* Puts "***" in the place of each. */
 void th_secrets_hide(const th_list *secrets, char **text);
 

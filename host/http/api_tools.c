@@ -33,15 +33,8 @@ static void list_groups(th_host *host, th_exchange *x) {
 }
 
 static void list_skills(th_host *host, th_exchange *x) {
-    const th_library *library = th_skills_library(host->skills) ?: &(th_library){0};
-    th_json *answer = th_json_object(), *skills = th_json_add(answer, "skills", th_json_array());
-    TH_EACH (const th_skill, skill, &library->skills) {
-        th_json *item = th_json_push(skills, th_json_object());
-        th_json_add_text(item, "name", skill->name);
-        th_json_add_text(item, "description", skill->description);
-        th_json_add_text(item, "source", skill->repository);
-    }
-    th_exchange_reply(x, HTTP_OK, answer);
+    th_view view = view_of(host);
+    th_exchange_reply(x, HTTP_OK, th_skills_to_json(host->skills, &view, true));
 }
 
 void th_api_tools(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_tools); }
@@ -49,7 +42,7 @@ void th_api_tools(th_host *host, th_exchange *x) { th_api_when_ready(host, x, tr
 void th_api_sources(th_host *host, th_exchange *x) {
     th_json *answer = th_json_object(), *sources = th_json_add(answer, "sources", th_json_array());
     TH_EACH (const th_source, source, &host->toolkit->sources)
-        if (source->kind <= TH_SOURCE_MCP || source->failure || source->problems.count)
+        if (source->section || source->failure || source->problems.count)
             th_json_push(sources, th_source_to_json(source));
     th_exchange_reply(x, HTTP_OK, answer);
 }

@@ -263,7 +263,8 @@ void th_connection_cancel(th_connection *connection, th_rpc_pending *pending, co
 static void on_pong(th_rpc_pending *pending, th_rpc_reply *reply) {
     th_connection *connection = TH_OWNER(pending, th_connection, ping);
     th_timer_stop(&connection->ping_deadline);
-    if (reply->failure && !reply->never_ran)
+    bool is_throttled = connection->transport && connection->transport->status == 429;
+    if (reply->failure && !reply->never_ran && !is_throttled)
         th_connection_fail(connection, th_strdup(reply->failure));
 }
 

@@ -130,10 +130,11 @@ static bool follow_redirect(exchange *x) {
 
 /* A server may end a stream at any time, and expect to be asked for the rest. */
 static bool resume(exchange *x, long status) {
-    bool is_unasked = x == x->transport->unasked;
+    bool is_unasked = x == x->transport->unasked,
+         is_passing = is_unasked && (status == 429 || (status >= 502 && status <= 504));
     if (x->is_over || x->too_big || th_revision_is_stateless(x->transport->web.base.revision) ||
-        x->response.length ||
-        !(is_unasked ? status / 100 == 2 || !status
+        (x->response.length && !is_passing) ||
+        !(is_unasked ? status / 100 == 2 || !status || is_passing
                      : status / 100 == 2 && x->sse.last_id && x->resumes < MAX_FRUITLESS_RESUMES))
         return false;
     int64_t asked = x->sse.retry_ms < LONGEST_RETRY_MS ? x->sse.retry_ms : LONGEST_RETRY_MS;
@@ -164,6 +165,25 @@ static void report(exchange *x, long status, const char *failure, bool never_ran
     free(explanation);
 }
 
+/* No answer can come for the other requests of a session that the server has forgotten. Each
+ * report may end or start others, so the search starts over. */
+static void expire(exchange *x) {
+    http_transport *transport = x->transport;
+    const th_transport_events *events = &transport->web.base.events;
+    events->expired(events->data);
+    for (exchange *other = TAILQ_FIRST(&transport->exchanges); other && !transport->web.closed;) {
+        int64_t id = other->id;
+        if (other == x || !id || !th_text_is(other->session, x->session) || !other->fetch ||
+            th_fetch_status(other->fetch) / 100 != 2) {
+            other = TAILQ_NEXT(other, link);
+            continue;
+        }
+        end_later(other, 0);
+        events->unanswered(events->data, id, "forgot its session before it answered", false);
+        other = TAILQ_FIRST(&transport->exchanges);
+    }
+}
+
 static void on_done(void *data, const char *failure) {
     exchange *x = data;
     th_web *web = &x->transport->web;
@@ -179,7 +199,7 @@ static void on_done(void *data, const char *failure) {
         web->base.unsent = x->id;
         th_web_lose(web, th_web_explain(web, 0, "", failure));
     } else if (expired && !web->closed && th_text_is(x->session, x->transport->session)) {
-        web->base.events.expired(web->base.events.data);
+        expire(x);
     } else if (!failure && !challenged && !expired && x->response.length &&
                (status / 100 == 2 || (x->id && strstr(x->response.text, "\"jsonrpc\"")))) {
         deliver(x, "message", x->response.text, x->response.length);

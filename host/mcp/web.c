@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "config/secrets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,7 @@ bool th_web_init(th_web *web, const th_transport_setup *setup, const th_transpor
     web->base.events = *events;
     web->loop = setup->loop;
     web->oauth = setup->oauth;
+    th_secrets_collect(config, &web->secrets);
     web->fetcher = th_fetcher_new(setup->loop, &config->route);
     web->url = th_url_with_query(config->url, config->query);
     th_timer_init(&web->farewell, setup->loop, destroy, web);
@@ -40,6 +42,7 @@ void th_web_clear(th_web *web) {
     th_timer_stop(&web->farewell);
     th_fetcher_free(web->fetcher);
     web->loop->holds--;
+    th_list_free_all(&web->secrets);
     th_list_free_all(&web->headers);
     free(web->url);
     free(web->origin);
@@ -80,7 +83,10 @@ char *th_web_explain(const th_web *web, long status, const char *body, const cha
                                     : "answered HTTP %ld",
                   status);
     th_buf_puts(&text, *body ? ": " : "");
-    th_text_add_excerpt(&text, body, QUOTE_COLUMNS);
+    char *quoted = th_strdup(body); /* hidden first, since half a secret is not recognised */
+    th_secrets_hide(&web->secrets, &quoted);
+    th_text_add_excerpt(&text, quoted, QUOTE_COLUMNS);
+    free(quoted);
     if (status == 401 || status == 403)
         th_buf_puts(&text, TH_HINT "check the key in its headers or URL");
     else if (status / 100 == 3)

@@ -13,6 +13,7 @@ typedef struct {
     th_fetcher *fetcher;
     char *url, *origin;
     th_list headers; /* the operator's */
+    th_list secrets;
     bool closed;
     th_timer farewell;
 } th_web;

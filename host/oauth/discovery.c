@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "config/secrets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,9 @@ th_json *th_flow_request(th_flow *flow, const char *url, const char *body, const
         th_error_set(&flow->error, "%s answered HTTP %ld: %.200s %.300s", origin, status,
                      th_json_get_text(json, "error") ?: "no usable JSON",
                      th_json_get_text(json, "error_description") ?: "");
+    const char *refresh_token = th_json_get_text(flow->record, "refresh_token");
+    if (flow->error && refresh_token && *refresh_token)
+        th_secrets_hide(&(th_list){(void *[]){(void *)refresh_token}, 1, 1}, &flow->error);
     th_buf_free(&response);
     free(origin);
     if (ok)

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "base/url.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,7 +27,8 @@ struct th_oauth {
 
 /* Named after the URL, so that no other server can ever be given these tokens. */
 static char *path_of(const th_server_config *config) {
-    char *name = th_sprintf("%s\n%s", config->url, config->oauth.client_id ?: "");
+    char *name = th_url_with_query(config->url, config->query);
+    th_replace(&name, th_sprintf("%s\n%s", name ?: config->url, config->oauth.client_id ?: ""));
     th_replace(&name, th_digest(name));
     th_replace(&name, th_sprintf("tokens/%s.json", name));
     th_replace(&name, th_path_of_user("XDG_STATE_HOME", ".local/state", name));
@@ -147,6 +149,13 @@ static void recover(th_flow *flow) {
 static void work(th_job *job) {
     th_oauth *oauth = TH_OWNER(job, th_oauth, job);
     th_flow *flow = &oauth->flow;
+    /* A refresh token may work only once. A login takes too long to keep others waiting for. */
+    char *lock_path = th_sprintf("%s.lock", oauth->path);
+    int lock = flow->visit || !th_path_exists(oauth->path)
+                   ? -1
+                   : th_file_lock(lock_path, &flow->cancelled, &flow->error);
+    th_replace(&flow->error, NULL);
+    free(lock_path);
     th_json *stored = read_record(oauth->path);
     flow->record = th_json_copy(stored);
     /* Another process may have logged in or refreshed meanwhile. */
@@ -157,6 +166,8 @@ static void work(th_job *job) {
     if (!th_json_equal(stored, flow->record) && !th_file_save(oauth->path, text, &error) &&
         !flow->error)
         flow->error = th_strdup(error);
+    if (lock >= 0)
+        close(lock);
     th_json_free(stored);
     free(error);
     free(text);

@@ -141,7 +141,9 @@ static void start(th_invocation *invocation) {
                           .is_nested = invocation->view.caller.depth > 0,
                           .enter = enter,
                           .refuse = refuse},
-                .work = {&events, own->index, tool->name, invocation->listener.progress,
+                .work = {&events, own->index, tool->name,
+                         invocation->listener.progress ||
+                             invocation->entry->max_timeout_ms > invocation->entry->timeout_ms,
                          invocation->listener.chunk, NULL},
                 .instance = tool->owner,
                 .invocation = invocation};
@@ -163,7 +165,7 @@ static void cancel(th_invocation *invocation) {
         th_invocation_cancel(c->inner);
         on_inner_result(c, TH_OUTCOME_CANCELLED, th_result_error("the call was cancelled"));
     }
-    int64_t left = invocation->started_ms + invocation->entry->timeout_ms - th_now_ms();
+    int64_t left = invocation->due_ms - th_now_ms();
     if (invocation->timed_out)
         th_timer_soon(&c->deadline);
     else

@@ -191,6 +191,11 @@ void th_candidate_start(th_candidate *c) {
         c->loading->toolkit->loop, c->loading->home, spec, c->copy, c->path, on_ready, c};
     c->copy = (th_private_copy){0};
     c->state = TH_CANDIDATE_STARTING;
+    if (th_json_has_text(th_json_get(c->manifest, "extensions"), TH_HOOKS_ID) &&
+        !source_of(c)->tools) {
+        c->source->will_guard = true;
+        th_toolkit_invalidate(c->loading->toolkit);
+    }
     c->backend = isolate ? th_isolated_backend_open(&setup) : th_local_backend_open(&setup);
     th_timer_set(&c->deadline, init_timeout_ms(c));
 }

@@ -73,7 +73,10 @@ static void progress(th_call *call, double done, double total, const char *messa
         context->progress(context, &(th_progress_report){done, total, message});
 }
 
-static bool cancelled(th_call *call) { return context_of(call)->cancelled; }
+static bool cancelled(th_call *call) {
+    const th_context *context = context_of(call);
+    return context->cancelled || (context->also_cancelled && *context->also_cancelled);
+}
 
 static const char *fact(th_call *call, const char *name, const char *key) {
     th_context *context = context_of(call);

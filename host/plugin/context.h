@@ -37,6 +37,7 @@ typedef struct th_context {
     size_t parts_size;
     th_json *changes; /* to its state: keys to strings, or to null; NULL for none */
     atomic_bool cancelled;
+    const atomic_bool *also_cancelled; /* may be NULL */
     _Atomic(char *) failure;
     _Atomic(struct th_block *) blocks;
 } th_context;

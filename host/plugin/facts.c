@@ -1,5 +1,4 @@
 #include "plugin/facts.h"
-#include "base/text.h"
 
 static th_json *recent_messages(const th_json *history, size_t wanted) {
     th_json *recent = th_json_array();
@@ -39,11 +38,11 @@ th_json *th_facts_gather(const th_caller *caller, const th_json *meta, const cha
 void th_facts_add_skills(th_json *facts, const th_view *view) {
     th_json *folders = th_json_add(facts, "skills", th_json_object());
     th_buf names = {0};
-    TH_JSON_EACH (skill, view->catalog->skill_folders) {
-        if (view->caller.skills && !th_text_matches_any(view->caller.skills, th_json_key(skill)))
+    TH_EACH (const th_card, card, &view->catalog->skills->all) {
+        if (th_view_skill_bar(view, card))
             continue;
-        th_json_add_text(folders, th_json_key(skill), th_json_text(skill));
-        th_buf_printf(&names, "%s\n", th_json_key(skill));
+        th_json_add_text(folders, card->name, card->folder);
+        th_buf_printf(&names, "%s\n", card->name);
     }
     th_json_add_text(facts, "skill_names", th_buf_text(&names));
     th_buf_free(&names);

@@ -1,4 +1,5 @@
 #include "plugin/instance.h"
+#include "base/error.h"
 #include "config/values.h"
 
 #include <stdlib.h>
@@ -42,6 +43,36 @@ static void add_tool(th_instance *instance, th_json *listed) {
     instance->has_available |= instance->tools[index].has_available;
 }
 
+static const th_module *module_of(const th_provider *provider) {
+    return TH_OWNER(provider, th_instance, provider)->backend->module;
+}
+
+static bool find_extension(const th_provider *provider, const char *id, void *table, size_t size) {
+    return th_module_extension(module_of(provider), id, table, size);
+}
+
+typedef struct {
+    const th_errand *errand;
+    th_context context;
+} outing;
+
+static void call_body(void *data) {
+    outing *o = data;
+    o->errand->body(&o->context.call, o->errand->data);
+}
+
+static bool run_errand(const th_provider *provider, const th_errand *errand, char **error) {
+    th_identity identity = module_of(provider)->identity;
+    identity.settings = errand->settings;
+    outing o = {errand,
+                {.facts = th_json_copy(errand->facts), .also_cancelled = errand->cancelled}};
+    th_context_init(&o.context, &identity);
+    th_context_enter(&o.context, errand->what, call_body, &o);
+    bool ok = !o.context.failure || TH_FAIL(error, "%s", o.context.failure);
+    th_context_clear(&o.context);
+    return ok;
+}
+
 th_toolset *th_instance_new(th_loop *loop, th_json *manifest, th_backend *backend) {
     th_instance *instance = TH_NEW(th_instance);
     const th_json *tools = th_json_get(manifest, "tools");
@@ -62,5 +93,7 @@ th_toolset *th_instance_new(th_loop *loop, th_json *manifest, th_backend *backen
     th_instance_add_hooks(instance);
     if (backend->module)
         th_module_extension(backend->module, TH_PATHS_ID, &instance->paths, sizeof instance->paths);
+    instance->provider = (th_provider){find_extension, run_errand};
+    instance->toolset->provider = backend->module ? &instance->provider : NULL;
     return instance->toolset;
 }

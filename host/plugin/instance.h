@@ -6,6 +6,7 @@
 #include "plugin/backend.h"
 #include "plugin/lane.h"
 #include "toolkit/hooks.h"
+#include "toolkit/provider.h"
 
 typedef struct {
     th_loop *loop;
@@ -20,6 +21,7 @@ typedef struct {
     th_hook hook;
     th_hooks_def hooks;
     th_paths_def paths;
+    th_provider provider;
     th_job release;
 } th_instance;
 

@@ -221,8 +221,14 @@ void th_loader_reconfigure(th_loader *loader, const th_config *config) {
         if (c->kind == TH_FROM_FFI && !th_config_find(&config->functions, c->key))
             continue;
         c->is_stale |= settings_stamp(c) != before;
-        if (c->name && c->source && c->source->tools) {
-            c->source->options = &th_candidate_config(c, c->name)->source.options;
+        if (!c->name || !c->source || !c->source->tools)
+            continue;
+        /* A section that has failed is half read, so the old code goes on under its old guards. */
+        const th_source_config *section = &th_candidate_config(c, c->name)->source;
+        if (section->enabled == TH_OFF) {
+            th_source_withdraw(c->source);
+        } else if (!section->failure) {
+            c->source->options = &section->options;
             c->source->order = c->order = order_of(loader, c, c_index);
         }
     }

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/watch.h"
 #include "plugin/loader.h"
+#include "search/search.h"
 #include "skills/skills.h"
 
 #include <stdlib.h>
@@ -21,7 +22,13 @@ static void arrange_servers(th_host *host) {
     host->servers = (th_list){0};
     TH_EACH (th_source, source, &before) {
         const th_server_config *server = th_config_find(&config->servers, source->name);
-        if (server && th_mcp_client_reconfigure(source, server, config->auto_group == TH_ON))
+        bool is_slip =
+            server && server->source.failure && server->source.enabled != TH_OFF && source->tools;
+        if (is_slip)
+            th_warn("MCP server \"%s\" keeps its last good settings: %s", source->name,
+                    server->source.failure);
+        if (is_slip ||
+            (server && th_mcp_client_reconfigure(source, server, config->auto_group == TH_ON)))
             th_map_put(&kept, server->source.name, source);
         else
             th_source_remove(source);
@@ -67,6 +74,7 @@ static void adopt(th_host *host, th_config *config) {
     th_loader_reconfigure(host->plugins, config);
     arrange_servers(host);
     th_skills_reconfigure(host->skills, config);
+    th_search_reconfigure(host->search, config);
     th_agent_reconfigure(host->agent, config);
     th_toolkit_invalidate(host->toolkit);
     th_log_at(TH_LEVEL_INFO, "read %s again", config->path);
@@ -105,7 +113,8 @@ th_host *th_host_open(const char *config_path, const char *home, char **error) {
     host->stamp = stamp_files(host);
     host->plugins = th_loader_start(host->toolkit, config, host->home);
     arrange_servers(host);
-    host->skills = th_skills_add(host->toolkit, config);
+    host->skills = th_skills_add(host->toolkit, config, host->home);
+    host->search = th_search_add(host->toolkit, config);
     host->agent = th_agent_new(host->toolkit, config);
     return host;
 }
@@ -114,11 +123,13 @@ void th_host_connect(th_host *host) {
     if (host->is_connected)
         return;
     host->is_connected = true;
+    th_skills_sync(host->skills, host->client.is_eager ? TH_SYNC_FULLY : TH_SYNC_BRIEFLY);
     TH_EACH (th_source, source, &host->servers)
         th_mcp_client_connect(source, &host->client);
 }
 
 void th_host_go_live(th_host *host) {
+    th_skills_sync(host->skills, TH_SYNC_ALWAYS);
     th_host_connect(host);
     th_loader_watch(host->plugins);
     host->watch = th_watch_new(host->loop, on_files_changed, host);

@@ -14,7 +14,7 @@ typedef struct {
     th_loop *loop;
     th_toolkit *toolkit;
     struct th_loader *plugins;
-    th_source *skills;
+    th_source *skills, *search;
     th_agent *agent;
     th_client_options client; /* for the front end to change before it connects */
 

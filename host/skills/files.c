@@ -12,11 +12,12 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_FILE_SIZE = 16 << 20, MAX_LISTED = 200, MAX_FOLDERS = 1000 };
+enum { MAX_LISTED = 200, MAX_FOLDERS = 1000 };
 
 typedef struct {
     const th_skill *skill;
-    char *root; /* the real path of its folder */
+    char *root;  /* the real path of its folder */
+    size_t most; /* files to list */
 } skill_folder;
 
 /* Hidden and generated files would only fill the list. */
@@ -37,7 +38,7 @@ static void list_folder(const skill_folder *in, const char *prefix, th_list *fil
         char *relative = th_sprintf("%s%s", prefix, name);
         bool wanted = !is_clutter(name) && strcmp(relative, th_path_name(in->skill->file)) != 0;
         char *target =
-            wanted && files->count <= MAX_LISTED ? th_path_beneath(in->root, relative) : NULL;
+            wanted && files->count <= in->most ? th_path_beneath(in->root, relative) : NULL;
         if (target && th_path_is_folder(target))
             th_list_add(folders, th_sprintf("%s/", relative));
         else if (target)
@@ -49,22 +50,36 @@ static void list_folder(const skill_folder *in, const char *prefix, th_list *fil
     free(real);
 }
 
-/* Breadth first, so that what is cut from a long list is what lies deepest. */
+/* Breadth first, so that what is cut from a long list is what lies deepest. Returns false if it
+ * is cut. */
+static bool list_files(const skill_folder *in, const char *prefix, th_list *files) {
+    th_list folders = {0}, visited = {0};
+    th_list_add(&folders, th_strdup(prefix));
+    for (size_t i = 0; i < folders.count && i < MAX_FOLDERS && files->count <= in->most; i++)
+        list_folder(in, folders.items[i], files, &folders, &visited);
+    bool is_whole = files->count <= in->most && folders.count <= MAX_FOLDERS;
+    th_list_sort_texts(files);
+    th_list_free_all(&folders);
+    th_list_free_all(&visited);
+    return is_whole;
+}
+
+bool th_skill_list_files(const th_skill *skill, size_t most, th_list *files) {
+    skill_folder in = {skill, th_path_canonical(skill->folder), most};
+    bool is_whole = list_files(&in, "", files);
+    free(in.root);
+    return is_whole;
+}
+
 static void write_file_list(th_buf *out, const skill_folder *in, const char *prefix,
                             const char *heading) {
-    th_list files = {0}, folders = {0}, visited = {0};
-    th_list_add(&folders, th_strdup(prefix));
-    for (size_t i = 0; i < folders.count && i < MAX_FOLDERS && files.count <= MAX_LISTED; i++)
-        list_folder(in, folders.items[i], &files, &folders, &visited);
-    bool cut = files.count > MAX_LISTED || folders.count > MAX_FOLDERS;
-    th_list_sort_texts(&files);
+    th_list files = {0};
+    bool cut = !list_files(in, prefix, &files);
     th_buf_puts(out, files.count ? heading : "");
     TH_EACH (const char, file, &files)
         th_buf_printf(out, "\n- %s", file);
     th_buf_puts(out, cut ? "\n- and more: give a folder as the path to list it" : "");
     th_list_free_all(&files);
-    th_list_free_all(&folders);
-    th_list_free_all(&visited);
 }
 
 static th_json *result_from(th_buf *text) {
@@ -75,7 +90,7 @@ static th_json *result_from(th_buf *text) {
 
 static th_json *load_instructions(const skill_folder *in, const char *place, char **error) {
     const th_skill *skill = in->skill;
-    char *text = th_file_read_text(skill->file, MAX_FILE_SIZE, error);
+    char *text = th_file_read_text(skill->file, TH_MAX_SKILL_FILE, error);
     const char *body = NULL;
     th_json *front_matter = text ? th_front_matter_parse(skill->file, text, &body, error) : NULL;
     char *heading = th_sprintf(
@@ -108,7 +123,7 @@ static const char *image_type(const char *path) {
 static th_json *load_file(const char *real, const char *path, char **error) {
     th_buf bytes = {0};
     th_json *result = NULL;
-    if (!th_file_read(real, MAX_FILE_SIZE, &bytes, error)) {
+    if (!th_file_read(real, TH_MAX_SKILL_FILE, &bytes, error)) {
         th_buf_free(&bytes);
         return NULL;
     }
@@ -166,19 +181,23 @@ static th_json *load_path(const skill_folder *in, const char *path, char **error
     return result;
 }
 
+bool th_skill_path_is_instructions(const char *path) {
+    while (th_text_starts(path, "./"))
+        path += 2;
+    return !*path || strcmp(path, ".") == 0 || strcasecmp(path, "SKILL.md") == 0;
+}
+
 th_json *th_skill_load(const th_skill *skill, const char *path, const char *place, char **error) {
-    char *folder = th_path_folder(skill->file);
-    skill_folder in = {skill, realpath(folder, NULL)};
+    skill_folder in = {skill, realpath(skill->folder, NULL), MAX_LISTED};
     while (th_text_starts(path, "./"))
         path += 2;
     th_json *result = NULL;
     if (!in.root || !th_path_exists(skill->file))
         th_error_set(error, "the skill \"%s\" has been removed", skill->name);
-    else if (!*path || strcmp(path, ".") == 0 || strcasecmp(path, "SKILL.md") == 0)
+    else if (th_skill_path_is_instructions(path))
         result = load_instructions(&in, place ?: in.root, error);
     else
         result = load_path(&in, path, error);
     free(in.root);
-    free(folder);
     return result;
 }

@@ -9,4 +9,8 @@
  * if that is NULL, where they are. Nothing outside the skill's folder can be reached. */
 th_json *th_skill_load(const th_skill *skill, const char *path, const char *place, char **error);
 
+bool th_skill_path_is_instructions(const char *path);
+/* Blocks. Adds the paths of its other files, without hidden ones. Returns false past `most`. */
+bool th_skill_list_files(const th_skill *skill, size_t most, th_list *files);
+
 #endif

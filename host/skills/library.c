@@ -3,34 +3,23 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "skills/copy.h"
+#include "toolkit/tool.h"
 
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
 
-#define SKILL_FILE "SKILL.md"
+enum { MAX_NESTING = 6 };
 
 typedef struct {
     th_library *library;
     const th_library *previous;
-    const th_repository *repository;
+    const th_shelf *shelf;
+    char *version;
     th_list *problems;
+    th_list entered; /* real paths, so that a link cannot lead in a circle */
 } scan;
-
-/* The path of a folder's SKILL.md, in whatever letter case, or NULL. */
-static char *find_skill_file(const char *folder) {
-    char *path = th_path_join(folder, SKILL_FILE);
-    if (th_path_exists(path))
-        return path;
-    th_replace(&path, NULL);
-    th_list names = {0};
-    th_folder_list(folder, &names);
-    TH_EACH (const char, name, &names)
-        if (!path && strcasecmp(name, SKILL_FILE) == 0)
-            path = th_path_join(folder, name);
-    th_list_free_all(&names);
-    return path;
-}
 
 static void offer(scan *s, th_skill *skill) {
     const th_skill *earlier = th_map_get(&s->library->by_name, skill->name);
@@ -54,7 +43,7 @@ static void add_skill(scan *s, const char *file) {
     th_skill *skill = s->previous ? th_map_get(&s->previous->by_file, file) : NULL;
     skill = skill && th_skill_is_current(skill, &status)
                 ? th_skill_hold(skill)
-                : th_skill_read(file, &status, s->repository->name);
+                : th_skill_read(file, &status, s->shelf->name, s->version);
     th_list_add(&s->library->seen, skill);
     th_map_put(&s->library->by_file, skill->file, skill);
     if (skill->failure)
@@ -64,56 +53,68 @@ static void add_skill(scan *s, const char *file) {
 }
 
 static bool add_if_skill(scan *s, const char *folder) {
-    char *file = find_skill_file(folder);
+    char *file = th_skill_file_in(folder);
     bool found = file != NULL;
     if (found)
         add_skill(s, file);
+    if (!s->shelf->is_copy)
+        th_list_add(&s->library->folders, th_strdup(folder));
     free(file);
     return found;
 }
 
-static void scan_entry(scan *s, const char *path) {
+static bool scan_folder(scan *s, const char *folder, int depth);
+
+/* Returns whether it is a skill, or has one inside. */
+static bool scan_entry(scan *s, const char *path, int depth) {
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (stat(path, &status) != 0) {
         th_problems_add(s->problems, false, "cannot follow %s: %s", path, strerror(errno));
-    else if (S_ISDIR(status.st_mode) && !add_if_skill(s, path))
-        th_problems_add(s->problems, false, "%s is not a skill: it has no " SKILL_FILE, path);
+        return false;
+    }
+    if (!S_ISDIR(status.st_mode))
+        return false;
+    bool found = add_if_skill(s, path) || (depth < MAX_NESTING && scan_folder(s, path, depth + 1));
+    if (!found && depth == 1 && !s->shelf->is_copy)
+        th_problems_add(s->problems, false, "%s is not a skill: it has no SKILL.md", path);
+    return found;
 }
 
-static void scan_repository(scan *s) {
-    const th_repository *repository = s->repository;
-    /* A repository may be one skill. workspace/skills never is: a stray file would hide the rest.
-     */
-    if (add_if_skill(s, repository->folder) && !repository->optional)
-        return;
+static bool scan_folder(scan *s, const char *folder, int depth) {
+    char *real = th_path_canonical(folder);
+    bool is_new = !th_list_has_text(&s->entered, real), found = false;
     th_list names = {0};
-    if (!th_folder_list(repository->folder, &names) && !(repository->optional && errno == ENOENT))
-        th_problems_add(s->problems, true, "[skills.%s]: cannot read %s: %s", repository->name,
-                        repository->folder, strerror(errno));
+    th_list_add(&s->entered, real);
+    if (is_new && !th_folder_list(folder, &names) && !(s->shelf->optional && errno == ENOENT))
+        th_problems_add(s->problems, true, "[skills.%s]: cannot read %s: %s", s->shelf->name,
+                        folder, strerror(errno));
     TH_EACH (const char, name, &names) {
-        char *path = th_path_join(repository->folder, name);
-        if (*name != '.' && strcasecmp(name, SKILL_FILE) != 0)
-            scan_entry(s, path);
+        char *path = th_path_join(folder, name);
+        if (*name != '.' && strcasecmp(name, "SKILL.md") != 0 && !th_text_is(name, "node_modules"))
+            found |= scan_entry(s, path, depth);
         free(path);
     }
     th_list_free_all(&names);
+    return found;
 }
 
-static int by_name(const void *left, const void *right) {
-    const th_skill *a = *(void *const *)left, *b = *(void *const *)right;
-    return strcmp(a->name, b->name);
+/* A repository may be one skill. workspace/skills never is: a stray file would hide the rest. */
+static void scan_shelf(scan *s) {
+    char *folder = s->shelf->is_copy ? th_copy_find(s->shelf->folder, &s->version)
+                                     : th_strdup(s->shelf->folder);
+    if (folder && (!add_if_skill(s, folder) || s->shelf->optional))
+        scan_folder(s, folder, 1);
+    th_list_free_all(&s->entered);
+    free(s->version);
+    free(folder);
 }
 
-th_library *th_library_scan(const th_list *repositories, const th_library *previous,
-                            th_list *problems) {
+th_library *th_library_scan(const th_list *shelves, const th_library *previous, th_list *problems) {
     th_library *library = th_library_hold(TH_NEW(th_library));
-    TH_EACH (const th_repository, repository, repositories)
-        scan_repository(&(scan){library, previous, repository, problems});
-    TH_EACH (th_skill, skill, &library->seen)
-        if (!skill->failure && th_map_get(&library->by_name, skill->name) == skill)
-            th_list_add(&library->skills, skill);
-    if (library->skills.count)
-        qsort(library->skills.items, library->skills.count, sizeof(void *), by_name);
+    TH_EACH (const th_shelf, shelf, shelves)
+        scan_shelf(&(scan){
+            .library = library, .previous = previous, .shelf = shelf, .problems = problems});
+    th_library_compose(library, problems);
     return library;
 }
 
@@ -134,7 +135,14 @@ void th_library_release(th_library *library) {
     TH_EACH (th_skill, skill, &library->seen)
         th_skill_release(skill);
     th_list_free(&library->seen);
-    th_list_free(&library->skills);
+    TH_EACH (th_card, card, &library->cards.all) {
+        th_list_free(&card->needs);
+        th_list_free(&card->needed_by);
+    }
+    th_list_free_all(&library->cards.all);
+    th_map_free(&library->cards.by_name);
+    th_list_free_all(&library->folders);
+    th_json_free(library->flaws);
     th_map_free(&library->by_name);
     th_map_free(&library->by_file);
     free(library);
@@ -151,15 +159,14 @@ static bool names_a_source(const th_skill *skill, const char *suffix) {
     return strcmp(suffix, skill->repository) == 0;
 }
 
-th_skill *th_library_find(const th_library *library, const char *id) {
-    th_skill *found = th_map_get(&library->by_name, id);
-    if (found)
-        return found;
-    TH_EACH (th_skill, skill, &library->skills) {
-        size_t length = strlen(skill->name);
-        if (th_text_starts(id, skill->name) && id[length] == '_' &&
-            names_a_source(skill, id + length + 1))
-            found = skill;
+const th_card *th_library_find(const th_library *library, const char *id) {
+    const th_card *found = th_map_get(&library->cards.by_name, id);
+    for (const char *mark = id + strnlen(id, TH_MAX_NAME_LENGTH + 1);
+         !found && (mark = memrchr(id, '_', (size_t)(mark - id)));) {
+        char *name = th_strndup(id, (size_t)(mark - id));
+        found = th_map_get(&library->cards.by_name, name);
+        found = found && names_a_source(found->data, mark + 1) ? found : NULL;
+        free(name);
     }
     return found;
 }

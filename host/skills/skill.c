@@ -5,12 +5,28 @@
 #include "base/front_matter.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "config/values.h"
 #include "toolkit/tool.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* Enough for any front matter that is allowed, even with CRLF line ends. */
 enum { HEAD_SIZE = 2 * TH_MAX_FRONT_MATTER };
+
+char *th_skill_file_in(const char *folder) {
+    char *path = th_path_join(folder, "SKILL.md");
+    if (th_path_exists(path))
+        return path;
+    th_replace(&path, NULL);
+    th_list names = {0};
+    th_folder_list(folder, &names);
+    TH_EACH (const char, name, &names)
+        if (!path && strcasecmp(name, "SKILL.md") == 0)
+            path = th_path_join(folder, name);
+    th_list_free_all(&names);
+    return path;
+}
 
 static th_json *read_front_matter(const char *file, char **error) {
     th_buf head = {0};
@@ -37,6 +53,50 @@ static bool read_text(const th_skill *skill, const char *key, char **text, char 
     return true;
 }
 
+/* The Agent Skills specification wants other keys under `metadata`, so either place will do. */
+static const th_json *own_key(const th_skill *skill, const char *key) {
+    return th_front_matter_get(skill->front_matter, key)
+               ?: th_front_matter_get(
+                      th_json_if_object(th_front_matter_get(skill->front_matter, "metadata")), key);
+}
+
+static void flatten(th_buf *out, const th_json *value) {
+    th_text_add_excerpt(out, th_json_text(value) ?: "", TH_MAX_FRONT_MATTER);
+    TH_JSON_EACH (item, value) {
+        if (th_json_is_object(value))
+            th_buf_printf(out, "%s: ", th_json_key(item));
+        flatten(out, item);
+        th_buf_puts(out, item->next ? "; " : "");
+    }
+}
+
+/* A list or a mapping becomes one line. Returns NULL for nothing. */
+static char *prose_of(const th_skill *skill, const char *key) {
+    th_buf text = {0};
+    flatten(&text, own_key(skill, key));
+    char *prose = text.length ? th_strdup(text.text) : NULL;
+    th_buf_free(&text);
+    return prose;
+}
+
+/* Other programs give some of these keys other shapes, which mean nothing here. */
+static void read_names(const th_skill *skill, const char *key, th_list *names) {
+    th_split_list(th_json_text(own_key(skill, key)) ?: "", names);
+    TH_JSON_EACH (item, th_json_if_array(own_key(skill, key)))
+        th_split_list(th_json_text(item) ?: "", names);
+}
+
+static void read_composition(th_skill *skill) {
+    skill->requirement = prose_of(skill, "requirement");
+    skill->effect = prose_of(skill, "effect");
+    skill->execution =
+        th_json_text(own_key(skill, "execution")) ? prose_of(skill, "execution") : NULL;
+    skill->version = prose_of(skill, "version");
+    skill->priority = strtoll(th_json_text(own_key(skill, "priority")) ?: "", NULL, 10);
+    read_names(skill, "requires", &skill->requires);
+    read_names(skill, "groups", &skill->groups);
+}
+
 static bool read_skill(th_skill *skill, char **error) {
     if (!(skill->front_matter = read_front_matter(skill->file, error)) ||
         !read_text(skill, "name", &skill->name, error) ||
@@ -47,22 +107,22 @@ static bool read_skill(th_skill *skill, char **error) {
                        "%s has no description" TH_HINT
                        "add `description: ...` to its front matter; a model picks skills by it",
                        skill->file);
-    if (!skill->name) {
-        char *folder = th_path_folder(skill->file);
-        skill->name = th_strdup(th_path_name(folder));
-        free(folder);
-    }
+    skill->name = skill->name ?: th_strdup(th_path_name(skill->folder));
+    read_composition(skill);
     return th_name_is_valid(skill->name) ||
            TH_FAIL(error, "%s: its name must be one line of at most %d bytes", skill->file,
                    TH_MAX_NAME_LENGTH);
 }
 
-th_skill *th_skill_read(const char *file, const struct stat *status, const char *repository) {
+th_skill *th_skill_read(const char *file, const struct stat *status, const char *repository,
+                        const char *version) {
     th_skill *skill = th_skill_hold(TH_NEW(th_skill));
     skill->file = th_strdup(file);
+    skill->folder = th_path_folder(file);
     skill->status = *status;
     skill->repository = th_strdup(repository);
     read_skill(skill, &skill->failure);
+    skill->version = skill->version ?: th_strdup(version);
     return skill;
 }
 
@@ -89,6 +149,13 @@ void th_skill_release(th_skill *skill) {
     free(skill->failure);
     free(skill->name);
     free(skill->description);
+    free(skill->folder);
+    free(skill->requirement);
+    free(skill->effect);
+    free(skill->execution);
+    free(skill->version);
+    th_list_free_all(&skill->requires);
+    th_list_free_all(&skill->groups);
     th_json_free(skill->front_matter);
     free(skill);
 }

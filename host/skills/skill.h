@@ -10,17 +10,33 @@
 
 typedef struct {
     atomic_size_t references;
-    char *file;         /* its SKILL.md */
-    struct stat status; /* of that, when it was read */
+    char *file, *folder; /* its SKILL.md, and what holds that */
+    struct stat status;  /* of that, when it was read */
     char *repository;
     /* Either this, or all that follow. */
     char *failure;
     char *name, *description;
+    char *requirement, *effect, *execution, *version; /* any may be NULL */
+    th_list requires, groups;                         /* names */
+    int64_t priority;
     th_json *front_matter;
 } th_skill;
 
+enum { TH_MAX_SKILL_FILE = 16 << 20 };
+
+/* A folder that skills are read from. */
+typedef struct {
+    char *name, *folder;
+    bool optional; /* it is no fault if the folder is missing */
+    bool is_copy;  /* see copy.h */
+} th_shelf;
+
+/* The path of a folder's SKILL.md, in whatever letter case, or NULL. Blocks. */
+char *th_skill_file_in(const char *folder);
+
 /* Blocks. A file that cannot be used gives a skill with a failure, so that is cached too. */
-th_skill *th_skill_read(const char *file, const struct stat *status, const char *repository);
+th_skill *th_skill_read(const char *file, const struct stat *status, const char *repository,
+                        const char *version);
 /* Whether a file with this status is still the one that was read. */
 bool th_skill_is_current(const th_skill *skill, const struct stat *status);
 

@@ -3,49 +3,84 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/pool.h"
+#include "base/watch.h"
 #include "skills/load_tool.h"
+#include "toolkit/view.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     th_source *source; /* NULL once closed, while a scan is still under way */
-    const th_config *config, *next_config;
-    th_list repositories, disabled;
+    const th_config *config;
+    const char *home;
+    th_sync how;
+    th_list mirrors; /* th_source */
+    th_watch *watch;
     th_library *library;
-
     th_job scan;
-    bool scanning;
+    bool scanning, is_stale;
+    /* The scan's: */
+    th_list shelves, problems;
     th_library *found;
-    th_list problems;
 } skills;
 
-static void clear_repositories(skills *self) {
-    TH_EACH (th_repository, repository, &self->repositories) {
-        free(repository->name);
-        free(repository->folder);
-    }
-    th_list_free_all(&self->repositories);
-    th_list_free_all(&self->disabled);
+static void add_shelf(skills *self, const th_repository_config *section) {
+    th_repository repository;
+    th_repository_init(&repository, section, self->config, self->home);
+    th_shelf *shelf = TH_NEW(th_shelf);
+    *shelf = (th_shelf){th_strdup(repository.config->source.name),
+                        th_strdup(repository.cache ?: repository.folder), !section,
+                        repository.cache != NULL};
+    th_list_add(&self->shelves, shelf);
+    th_repository_clear(&repository);
 }
 
-static void destroy(skills *self) {
-    clear_repositories(self);
-    th_problems_clear(&self->problems);
-    th_library_release(self->library);
-    free(self);
+static void rescan(void *data) {
+    skills *self = data;
+    self->source->state = self->source->state ?: TH_SOURCE_BUSY;
+    if ((self->is_stale = self->scanning))
+        return;
+    TH_EACH (const th_repository_config, section, &self->config->repositories) {
+        if (section->source.enabled != TH_OFF && section->source.failure)
+            th_problems_add(&self->problems, true, "[skills.%s] is disabled: %s",
+                            section->source.name, section->source.failure);
+        else if (section->source.enabled != TH_OFF)
+            add_shelf(self, section);
+    }
+    add_shelf(self, NULL);
+    self->scanning = true;
+    th_pool_submit(self->source->toolkit->loop->pool, &self->scan);
 }
+
+static void refresh(th_source *source) { rescan(source->data); }
 
 static void scan(th_job *job) {
     skills *self = TH_OWNER(job, skills, scan);
-    TH_EACH (const char, why, &self->disabled)
-        th_problems_add(&self->problems, true, "%s", why);
-    self->found = th_library_scan(&self->repositories, self->library, &self->problems);
+    self->found = th_library_scan(&self->shelves, self->library, &self->problems);
+    TH_EACH (th_shelf, shelf, &self->shelves) {
+        free(shelf->name);
+        free(shelf->folder);
+    }
+    th_list_free_all(&self->shelves);
 }
 
-static void refresh(th_source *source);
-static void configure(skills *self, const th_config *config);
+static void destroy(skills *self) {
+    th_problems_clear(&self->problems);
+    th_library_release(self->library);
+    th_list_free(&self->mirrors);
+    free(self);
+}
+
+static void watch_folders(const skills *self) {
+    for (size_t i = 0; self->watch && self->library && i < self->library->folders.count; i++)
+        th_watch_folder(self->watch, self->library->folders.items[i]);
+}
 
 static void scanned(th_job *job) {
     skills *self = TH_OWNER(job, skills, scan);
-    bool changed = !th_library_equals(self->found, self->library);
+    bool changed = !th_library_equals(self->found, self->library),
+         has_moved = changed || self->found->folders.count != self->library->folders.count;
     th_library_release(self->library);
     self->library = self->found;
     self->scanning = false;
@@ -53,70 +88,122 @@ static void scanned(th_job *job) {
         destroy(self);
         return;
     }
+    if (has_moved)
+        watch_folders(self);
     th_source_set_problems(self->source, &self->problems);
     if (changed)
         th_source_publish(self->source, th_skill_toolset_new(self->library));
     else
         th_source_settle(self->source);
-    if (self->next_config != self->config)
-        refresh(self->source);
+    if (self->is_stale)
+        rescan(self);
 }
 
-static void refresh(th_source *source) {
-    skills *self = source->data;
-    if (self->next_config != self->config)
-        configure(self, self->next_config);
-    source->state = TH_SOURCE_BUSY;
-    self->scanning = true;
-    th_pool_submit(source->toolkit->loop->pool, &self->scan);
-}
-
+/* The toolkit closes its sources last first, so each mirror has gone before this one does. */
 static void close_source(th_source *source) {
     skills *self = source->data;
+    th_watch_free(self->watch);
     self->source = NULL;
     if (!self->scanning)
         destroy(self);
 }
 
-/* Takes over `folder`. */
-static void add_repository(skills *self, const char *name, char *folder, bool optional) {
-    th_repository *repository = TH_NEW(th_repository);
-    *repository = (th_repository){th_strdup(name), folder, optional};
-    th_list_add(&self->repositories, repository);
-}
-
-static void configure(skills *self, const th_config *config) {
-    clear_repositories(self);
-    self->config = config;
-    TH_EACH (const th_repository_config, section, &config->repositories) {
-        const th_source_config *source = &section->source;
-        if (source->enabled != TH_OFF && source->failure)
-            th_list_add(&self->disabled,
-                        th_sprintf("[skills.%s] is disabled: %s", source->name, source->failure));
-        else if (source->enabled != TH_OFF)
-            add_repository(self, source->name, th_strdup(section->path), false);
+static th_source *take_mirror(th_list *mirrors, const th_repository_config *section) {
+    TH_EACH (th_source, source, mirrors) {
+        const th_repository_config *own = th_mirror_repository(source)->config;
+        if (strcmp(own->source.name, section->source.name) == 0 &&
+            th_config_stamp("skills", own) == th_config_stamp("skills", section)) {
+            th_list_remove(mirrors, source);
+            return source;
+        }
     }
-    add_repository(self, "workspace", th_path_join(config->workspace, "skills"), true);
+    return NULL;
 }
 
 void th_skills_reconfigure(th_source *source, const th_config *config) {
     skills *self = source->data;
-    self->next_config = config;
-    if (!self->scanning)
-        refresh(source);
+    th_list before = self->mirrors;
+    self->mirrors = (th_list){0};
+    self->config = config;
+    TH_EACH (const th_repository_config, section, &config->repositories) {
+        if (section->source.enabled == TH_OFF || section->source.failure ||
+            (th_repository_is_folder(section) && section->lazy != TH_OFF))
+            continue;
+        th_source *kept = take_mirror(&before, section),
+                  *mirror = kept
+                                ?: th_mirror_add(source->toolkit, section, config, self->home,
+                                                 rescan, self);
+        th_list_add(&self->mirrors, mirror);
+        if (!kept && self->how)
+            th_mirror_sync(mirror, self->how);
+    }
+    TH_EACH (th_source, mirror, &before)
+        th_source_remove(mirror);
+    th_list_free(&before);
+    rescan(self);
 }
 
-th_source *th_skills_add(th_toolkit *toolkit, const th_config *config) {
+void th_skills_sync(th_source *source, th_sync how) {
+    skills *self = source->data;
+    if (how <= self->how)
+        return;
+    self->how = how;
+    TH_EACH (th_source, mirror, &self->mirrors)
+        th_mirror_sync(mirror, how);
+    if (how == TH_SYNC_ALWAYS)
+        self->watch = th_watch_new(source->toolkit->loop, rescan, self);
+    watch_folders(self);
+}
+
+th_source *th_skills_add(th_toolkit *toolkit, const th_config *config, const char *home) {
     static const th_source_ops ops = {.refresh = refresh, .close = close_source};
     skills *self = TH_NEW(skills);
-    *self = (skills){.next_config = config, .scan = {.work = scan, .done = scanned}};
+    *self = (skills){.home = home, .scan = {.work = scan, .done = scanned}};
     self->source = th_source_add(toolkit, TH_SOURCE_BUILTIN, "skills");
     self->source->ops = &ops;
     self->source->data = self;
-    refresh(self->source);
+    th_skills_reconfigure(self->source, config);
     return self->source;
 }
 
 const th_library *th_skills_library(const th_source *source) {
     return ((const skills *)source->data)->library;
+}
+
+static th_json *describe(const th_library *library, const th_skill *skill, const th_view *view) {
+    const th_skill *winner = skill->failure ? skill : th_map_get(&library->by_name, skill->name);
+    const char *flaw = skill->failure ?: th_json_get_text(library->flaws, skill->name);
+    char *reason =
+        winner != skill
+            ? th_sprintf("by the one in %s", winner->repository)
+            : th_strdup(flaw ?: th_view_skill_bar(view, th_library_find(library, skill->name)));
+    th_json *item = th_json_object();
+    th_json_add_text(item, "name", skill->name ?: th_path_name(skill->folder));
+    th_json_add_text(item, "description", skill->description);
+    th_json_add_text(item, "source", skill->repository);
+    th_json_add_text(item, "version", skill->version);
+    th_json_add_text(item, "state",
+                     winner != skill ? "shadowed"
+                     : flaw          ? "skipped"
+                     : reason        ? "hidden"
+                                     : "offered");
+    th_json_add_text(item, "reason", reason);
+    th_json_add_text(item, "file", skill->file);
+    free(reason);
+    return item;
+}
+
+th_json *th_skills_to_json(const th_source *source, const th_view *view, bool all) {
+    const th_library *library = th_skills_library(source) ?: &(th_library){0};
+    th_json *answer = th_json_object(), *items = th_json_add(answer, "skills", th_json_array());
+    TH_EACH (const th_card, card, &library->cards.all)
+        if (all || !th_view_skill_bar(view, card))
+            th_json_push(items, describe(library, card->data, view));
+    TH_EACH (const th_skill, skill, &library->seen) {
+        const th_card *card =
+            skill->failure ? NULL : th_map_get(&library->cards.by_name, skill->name);
+        if (all && (!card || card->data != skill))
+            th_json_push(items, describe(library, skill, view));
+    }
+    return answer;
 }

@@ -7,7 +7,7 @@
 #include "toolkit/filter.h"
 #include "toolkit/hooks.h"
 #include "toolkit/presets.h"
-#include "toolkit/rules.h"
+#include "toolkit/slips.h"
 
 #include <string.h>
 
@@ -163,7 +163,7 @@ static void add_hook(th_list *hooks, th_hook *hook) {
 
 static void add_source(builder *build, const th_source *source) {
     th_list_add(&build->catalog->toolsets, th_toolset_hold(source->tools));
-    build->catalog->skill_folders = source->tools->skill_folders ?: build->catalog->skill_folders;
+    build->catalog->skills = source->tools->skills ?: build->catalog->skills;
     if (source->tools->hook)
         add_hook(&build->catalog->hooks, source->tools->hook);
     th_list kept = {0};
@@ -197,6 +197,7 @@ static void settle_clash(builder *build, const th_source *source, th_entry *entr
 static void apply_group(th_catalog *catalog, const th_group_options *options, bool complete) {
     th_group *group = ensure_group(catalog, options->name);
     group->scope = options->scope;
+    group->options = options;
     if (options->active != TH_UNSET)
         group->active = options->active == TH_ON;
     if (options->description)
@@ -234,33 +235,13 @@ static void apply_fallback(th_catalog *catalog, const th_source *source, bool co
     free(label);
 }
 
-/* What an operator may have meant as a guard, and is none. */
-static void check_guards(builder *build) {
-    th_catalog *catalog = build->catalog;
-    th_list names = {0};
-    TH_EACH (const th_entry, entry, &catalog->entries) {
-        th_list_add(&names, entry->name);
-        const th_group *by_scope[2] = {NULL, NULL};
-        TH_EACH (const th_group, group, &entry->groups)
-            by_scope[group->scope] = group;
-        if (by_scope[TH_SCOPE_META] && by_scope[TH_SCOPE_EXTERNAL])
-            th_problems_add(&catalog->problems, false,
-                            "the external group \"%s\" does not hide %s, because a model can equip "
-                            "it through \"%s\"",
-                            by_scope[TH_SCOPE_EXTERNAL]->name, entry->name,
-                            by_scope[TH_SCOPE_META]->name);
+static void link_skills(th_catalog *catalog) {
+    TH_EACH (const th_card, card, &catalog->skills->all) {
+        th_entry *entry =
+            card->execution ? (th_entry *)th_catalog_find(catalog, card->execution) : NULL;
+        if (entry && !entry->skill && entry->source_kind != TH_SOURCE_BUILTIN)
+            entry->skill = card->name;
     }
-    TH_EACH (const char, glob, &build->options->deny) {
-        const char *meant =
-            th_map_get(&build->used_denials, glob) ? NULL : th_text_nearest(glob, &names);
-        if (meant)
-            th_problems_add(&catalog->problems, true,
-                            "the deny rule \"%s\" matches no tool" TH_HINT "did you mean \"%s\"?",
-                            glob, meant);
-    }
-    th_list_free(&names);
-    th_rules_check(catalog, &build->options->permissions.deny, &catalog->problems);
-    th_rules_check(catalog, &build->options->permissions.ask, &catalog->problems);
 }
 
 static char *describe_by_members(const th_group *group) {
@@ -283,7 +264,9 @@ static int by_precedence(const void *left, const void *right) {
 
 th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *options) {
     th_catalog *catalog = th_catalog_hold(TH_NEW(th_catalog));
-    catalog->permissions = &options->permissions;
+    static const th_cards no_skills;
+    catalog->options = options;
+    catalog->skills = &no_skills;
     builder build = {.catalog = catalog, .options = options};
 
     /* Until every source has published, a name that matches nothing may yet match. */
@@ -291,6 +274,7 @@ th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *o
     size_t heard_from = 0;
     TH_EACH (const th_source, source, sources) {
         heard_from += source->tools || source->failure;
+        catalog->lacks_hooks |= source->will_guard;
         if (source->tools)
             th_list_add(&ranked, source);
     }
@@ -312,8 +296,9 @@ th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *o
 
     TH_EACH (const th_source, source, sources)
         apply_fallback(catalog, source, heard_from == sources->count);
+    link_skills(catalog);
     if (heard_from == sources->count)
-        check_guards(&build);
+        th_catalog_find_slips(catalog, &build.used_denials);
     th_map_free(&build.used_denials);
     th_list_free_all(&build.losers);
     th_list_free(&ranked);

@@ -13,7 +13,8 @@ typedef struct {
     bool active;    /* in a session that has not chosen otherwise */
     bool stands_in; /* for a source that has failed, so every session has it */
     th_scope scope;
-    th_list members; /* th_entry */
+    const th_group_options *options; /* NULL unless the config has a section for it */
+    th_list members;                 /* th_entry */
 } th_group;
 
 /* A tool as callers know it. */
@@ -23,19 +24,22 @@ typedef struct {
     char *full_name; /* not shortened */
     char *source_id;
     th_source_kind source_kind;
-    th_list groups;                     /* th_group; none means always equipped */
-    th_json *presets;                   /* arguments that override the caller's, or NULL */
+    th_list groups;    /* th_group; none means always equipped */
+    const char *skill; /* whose `execution` it is, so loading that equips it; or NULL */
+    th_json *presets;  /* arguments that override the caller's, or NULL */
     int64_t timeout_ms, max_timeout_ms; /* 0 for none */
 } th_entry;
 
 typedef struct {
     size_t references;
     th_list entries, groups;
-    const th_permissions *permissions;
-    const th_json *skill_folders; /* may be NULL */
-    th_list notices;              /* sentences that a model should be told */
-    th_list hooks;                /* th_hook, in order */
-    th_list problems;             /* th_problem */
+    uint64_t serial; /* differs from that of each earlier catalog */
+    const th_toolkit_options *options;
+    const th_cards *skills;
+    th_list notices;  /* sentences that a model should be told */
+    th_list hooks;    /* th_hook, in order */
+    bool lacks_hooks; /* a plugin that has some is still starting */
+    th_list problems; /* th_problem */
     th_map entries_by_name, groups_by_name;
     th_list toolsets;
 } th_catalog;

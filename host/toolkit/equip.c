@@ -1,17 +1,27 @@
 /* reset_equipped_tools, with which a model chooses its groups. */
 #include "base/error.h"
 #include "base/text.h"
-#include "toolkit/arguments.h"
 #include "toolkit/builtins.h"
 #include "toolkit/invoke.h"
 #include "toolkit/result.h"
 
-enum { GROUP_LIST_TOKENS = 2000, FULL_COLUMNS = 4096, LEAST_COLUMNS = 16, SUMMARY_COLUMNS = 100 };
+enum { FULL_COLUMNS = 4096, LEAST_COLUMNS = 16 };
 
+static int64_t priority_of(const th_group *group) {
+    return group->options ? group->options->priority : 0;
+}
+
+/* The most important first. */
 static void equippable_names(const th_view *view, th_list *names) {
-    TH_EACH (const th_group, group, &view->catalog->groups)
-        if (th_view_can_equip(view, group))
-            th_list_add(names, group->name);
+    for (int64_t level = INT64_MAX, next; level >= 0; level = next) {
+        next = -1;
+        TH_EACH (const th_group, group, &view->catalog->groups) {
+            if (priority_of(group) == level && th_view_can_equip(view, group))
+                th_list_add(names, group->name);
+            if (priority_of(group) < level && priority_of(group) > next)
+                next = priority_of(group);
+        }
+    }
 }
 
 static bool available(const th_tool *tool, const th_view *view) {
@@ -31,7 +41,8 @@ static size_t write_groups(th_buf *out, const th_view *view, const th_list *name
         if (columns)
             th_text_add_excerpt(out, th_catalog_group(view->catalog, names->items[i])->description,
                                 columns);
-        if ((tokens += th_text_tokens(out->text + start)) > GROUP_LIST_TOKENS) {
+        if ((tokens += th_text_tokens(out->text + start)) >
+            (size_t)view->catalog->options->group_budget) {
             th_buf_resize(out, start);
             return names->count - i;
         }
@@ -52,6 +63,8 @@ static void describe(const th_tool *tool, const th_view *view, th_json *definiti
     }
     if (left_out)
         th_buf_printf(&text, "\n- and %zu more, which this tool's result names", left_out);
+    if (columns < FULL_COLUMNS)
+        th_buf_puts(&text, "\nThis list is shortened: search_tools finds any tool and its group.");
     th_json_set(definition, "description", th_json_string(text.text));
     th_buf_free(&text);
     th_list_free(&names);
@@ -90,7 +103,7 @@ static void write_group_names(th_buf *out, const th_view *view, bool equipped) {
 }
 
 /* With signatures, for a client that never lists again and has to go through call_tool. */
-static char *write_state(const th_view *view) {
+static char *write_state(const th_view *view, const th_view *reader) {
     th_buf out = {0};
     write_group_names(&out, view, true);
     write_group_names(&out, view, false);
@@ -100,13 +113,8 @@ static char *write_state(const th_view *view) {
     TH_EACH (const th_entry, entry, &entries) {
         if (!entry->groups.count)
             continue;
-        th_json *definition = th_view_describe(view, entry);
-        th_buf_printf(&out, "%s\n- ", heading);
-        th_signature_write(&out, definition);
-        th_buf_putc(&out, ' ');
-        th_text_add_excerpt(&out, th_json_get_text(definition, "description") ?: "",
-                            SUMMARY_COLUMNS);
-        th_json_free(definition);
+        th_buf_puts(&out, heading);
+        th_view_write_tool(reader, entry, &out);
         heading = "";
     }
     th_list_free(&entries);
@@ -130,7 +138,7 @@ static void start(th_invocation *invocation) {
     if (changed)
         th_session_changed(session);
 
-    char *state = write_state(&view);
+    char *state = write_state(&view, &invocation->view);
     if (scratch)
         th_session_free(scratch);
     th_invocation_finish(invocation, th_result_text(state));

@@ -161,12 +161,17 @@ void th_invocation_chunk(th_invocation *invocation, const char *text) {
         invocation->listener.chunk(invocation->listener.data, text);
 }
 
+static void set_deadline(th_invocation *invocation, int64_t ms) {
+    invocation->due_ms = th_now_ms() + ms;
+    th_timer_set(&invocation->deadline, ms);
+}
+
 void th_invocation_progress(th_invocation *invocation, const th_progress_report *report) {
     const th_entry *entry = invocation->entry;
     int64_t left = invocation->started_ms + entry->max_timeout_ms - th_now_ms();
     if (entry->max_timeout_ms > entry->timeout_ms && left > 0) {
         invocation->extended = left < entry->timeout_ms;
-        th_timer_set(&invocation->deadline, invocation->extended ? left : entry->timeout_ms);
+        set_deadline(invocation, invocation->extended ? left : entry->timeout_ms);
     }
     if (invocation->listener.progress)
         invocation->listener.progress(invocation->listener.data, report);
@@ -237,6 +242,8 @@ static bool find(th_invocation *invocation, const char *name, char **error) {
 
 static bool authorise(const th_invocation *invocation, bool unequipped_too, char **error) {
     const th_view *view = &invocation->view;
+    if (view->catalog->lacks_hooks)
+        return TH_FAIL(error, "no tool can run yet, because a plugin with hooks is still starting");
     if (unequipped_too || view->caller.route == TH_ROUTE_OPERATOR ||
         th_view_has_equipped(view, invocation->entry))
         return true;
@@ -246,6 +253,9 @@ static bool authorise(const th_invocation *invocation, bool unequipped_too, char
                          "%s is in the group \"%s\", which is not equipped; equip it with "
                          "reset_equipped_tools",
                          invocation->entry->name, group->name);
+    if (!*error)
+        th_error_set(error, "%s is not equipped; load the skill \"%s\" first",
+                     invocation->entry->name, invocation->entry->skill ?: "");
     return false;
 }
 
@@ -275,7 +285,7 @@ static void execute(th_invocation *invocation) {
         return;
     }
     if (invocation->entry->timeout_ms)
-        th_timer_set(&invocation->deadline, invocation->entry->timeout_ms);
+        set_deadline(invocation, invocation->entry->timeout_ms);
     invocation->tool_has_it = true;
     ops->start(invocation);
 }

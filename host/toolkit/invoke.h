@@ -71,7 +71,7 @@ struct th_invocation {
     th_json *arguments; /* an object, with the presets in it */
     const th_json *meta, *input;
     th_listener listener;
-    int64_t started_ms;
+    int64_t started_ms, due_ms;
     bool timed_out, extended; /* the latter: by progress, as far as it can be */
 
     void *state;             /* the tool's */

@@ -32,7 +32,9 @@ typedef enum {
 
 typedef struct {
     char *name, *description;
-    th_list tools; /* more members: globs over the names after any prefix */
+    th_list tools;  /* more members: globs over the names after any prefix */
+    th_list skills; /* globs: loading one of them equips the group */
+    int64_t priority;
     th_switch active;
     th_scope scope;
 } th_group_options;
@@ -62,6 +64,8 @@ typedef struct {
     th_list groups; /* th_group_options */
     th_clash_rule on_clash;
     int64_t startup_wait_ms;
+    int64_t group_budget, skill_budget; /* in tokens, for the lists that a model is shown */
+    char *fallback_skill;
     /* Globs over either name of a tool. Deny wins; an empty `allow` allows all. */
     th_list allow, deny;
     th_permissions permissions;

@@ -16,7 +16,7 @@ static verdict because(verdict v, char **reason, char *text) {
 /* The agent's own tools have no effect themselves, and a call from inside a tool is part of one
  * that the mode has let through. */
 static verdict judge_by_mode(const th_attempt *attempt, char **reason) {
-    const th_permissions *permissions = attempt->view->catalog->permissions;
+    const th_permissions *permissions = &attempt->view->catalog->options->permissions;
     const th_tool *tool = attempt->entry->tool;
     bool is_destructive = th_json_is_true(
         th_json_get(th_json_get(tool->definition, "annotations"), "destructiveHint"));
@@ -30,7 +30,7 @@ static verdict judge_by_mode(const th_attempt *attempt, char **reason) {
 }
 
 static verdict judge(const th_attempt *attempt, char **reason) {
-    const th_permissions *permissions = attempt->view->catalog->permissions;
+    const th_permissions *permissions = &attempt->view->catalog->options->permissions;
     const th_caller *caller = &attempt->view->caller;
     const th_tool *tool = attempt->entry->tool;
     const char *rule = th_rules_find(&permissions->deny, attempt, true)
@@ -107,7 +107,7 @@ static bool get_approval(th_invocation *invocation, verdict v, const char *reaso
         return true;
     if (!(caller->answers & TH_ASK_APPROVAL) ||
         (caller->route == TH_ROUTE_AGENT &&
-         invocation->view.catalog->permissions->mode == TH_MODE_DONT_ASK)) {
+         invocation->view.catalog->options->permissions.mode == TH_MODE_DONT_ASK)) {
         th_invocation_fail(invocation, TH_OUTCOME_REFUSED,
                            "it needs approval, because %s, and nobody can be asked", reason);
         return false;

@@ -12,6 +12,9 @@
 /* Another: the JSON-RPC error that an error result stands for, for an MCP client to be given. */
 #define TH_META_ERROR "toolhost/error"
 
+/* Another, for the agent: the name of the skill that the call has loaded. */
+#define TH_META_SKILL "toolhost/skill"
+
 /* With one text part, or with none for NULL. */
 th_json *th_result_text(const char *text);
 th_json *th_result_error(const char *message);

@@ -129,7 +129,7 @@ static void collect(const th_json *value, const th_json *schema, const char *pat
 static void list_path_parameters(const th_attempt *attempt, th_list *names) {
     TH_EACH (const char, name, &attempt->entry->tool->paths.parameters)
         th_list_add(names, name);
-    TH_EACH (const char, both, &attempt->view->catalog->permissions->paths.parameters) {
+    TH_EACH (const char, both, &attempt->view->catalog->options->permissions.paths.parameters) {
         for (const char *dot = both; (dot = strchr(dot + 1, '.'));) {
             char *tool = th_strndup(both, (size_t)(dot - both));
             if (th_entry_matches_rule(attempt->entry, tool))
@@ -210,7 +210,7 @@ static bool is_named(const th_list *const lists[3], const char *path) {
 
 static bool is_sensitive(const th_attempt *attempt, const char *path) {
     const th_path_rules *own = &attempt->entry->tool->paths,
-                        *all = &attempt->view->catalog->permissions->paths;
+                        *all = &attempt->view->catalog->options->permissions.paths;
     const th_list *const files[] = {&(th_list){(void **)usual_files, TH_LENGTH(usual_files), 0},
                                     &own->files, &all->files};
     const th_list *const folders[] = {

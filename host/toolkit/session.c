@@ -15,7 +15,8 @@ th_session *th_session_from(th_json *record, th_session *parent) {
 }
 
 bool th_session_check(const th_json *record, char **error) {
-    static const char *const objects[] = {"groups", "state", "step", "usage", "subagents"};
+    static const char *const objects[] = {"groups",    "state", "step", "usage",
+                                          "subagents", "tools", "turn"};
     for (size_t i = 0; i < TH_LENGTH(objects); i++)
         if (th_json_get(record, objects[i]) && !th_json_is_object(th_json_get(record, objects[i])))
             return TH_FAIL(error, "its \"%s\" is not an object", objects[i]);
@@ -50,6 +51,18 @@ bool th_session_equip(th_session *session, const th_group *group, bool equipped)
     if (group->stands_in || th_session_has(session, group) == equipped)
         return false;
     th_json_set(session->choices, group->name, th_json_bool(equipped));
+    return true;
+}
+
+bool th_session_has_tool(const th_session *session, const th_entry *entry) {
+    return session && th_json_get(th_json_get(session->record, "tools"), entry->name);
+}
+
+bool th_session_equip_tool(th_session *session, const th_entry *entry) {
+    if (th_session_has_tool(session, entry))
+        return false;
+    th_json_add(th_json_ensure(session->record, "tools", th_json_object), entry->name,
+                th_json_bool(true));
     return true;
 }
 

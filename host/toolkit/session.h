@@ -39,6 +39,9 @@ th_session *th_session_root(th_session *session);
 bool th_session_has(const th_session *session, const th_group *group);
 /* Returns whether that changed anything. After a run of changes, call th_session_changed. */
 bool th_session_equip(th_session *session, const th_group *group, bool equipped);
+/* The same for a tool that a skill has equipped by itself. */
+bool th_session_has_tool(const th_session *session, const th_entry *entry);
+bool th_session_equip_tool(th_session *session, const th_entry *entry);
 void th_session_changed(th_session *session);
 
 #endif

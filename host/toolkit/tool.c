@@ -55,7 +55,7 @@ void th_toolset_release(th_toolset *set) {
     }
     th_list_free_all(&set->tools);
     th_list_free_all(&set->groups);
-    th_json_free(set->skill_folders);
+
     if (set->release)
         set->release(set->data);
     free(set);

@@ -3,6 +3,7 @@
 #define TH_TOOLKIT_TOOL_H
 
 #include "base/json.h"
+#include "toolkit/card.h"
 #include "toolkit/options.h"
 
 enum { TH_MAX_NAME_LENGTH = 256 };
@@ -11,6 +12,7 @@ typedef struct th_tool th_tool;
 typedef struct th_view th_view;
 typedef struct th_invocation th_invocation;
 typedef struct th_hook th_hook;
+typedef struct th_provider th_provider;
 
 /* All run on the loop and must not block. Only `start` is required. */
 typedef struct {
@@ -53,10 +55,11 @@ struct th_tool {
 /* Counted, and unchanged once published. It lives as long as a catalog or a call needs it. */
 typedef struct {
     size_t references;
-    th_list tools;          /* th_tool */
-    th_list groups;         /* th_group_options, as the source describes them */
-    th_hook *hook;          /* may be NULL */
-    th_json *skill_folders; /* by name; NULL unless it is the set that has the skills */
+    th_list tools;               /* th_tool */
+    th_list groups;              /* th_group_options, as the source describes them */
+    th_hook *hook;               /* may be NULL */
+    const th_provider *provider; /* the same */
+    const th_cards *skills;      /* the same */
     void (*release)(void *data);
     void *data;
 } th_toolset;

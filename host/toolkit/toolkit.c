@@ -55,6 +55,7 @@ th_catalog *th_toolkit_catalog(th_toolkit *toolkit) {
     if (toolkit->stale) {
         th_catalog *old = toolkit->catalog;
         toolkit->catalog = th_catalog_build(&toolkit->sources, toolkit->options);
+        toolkit->catalog->serial = toolkit->generation;
         toolkit->stale = false;
         th_problems_log(&toolkit->catalog->problems, old ? &old->problems : NULL);
         th_catalog_release(old);

@@ -1,6 +1,7 @@
 #include "toolkit/view.h"
 
 #include "base/text.h"
+#include "toolkit/arguments.h"
 #include "toolkit/presets.h"
 #include "toolkit/rules.h"
 #include <stdlib.h>
@@ -17,7 +18,9 @@ static bool is_switched_on(const th_view *view, const th_entry *entry) {
 }
 
 bool th_view_has_equipped(const th_view *view, const th_entry *entry) {
-    return view->caller.tools || is_switched_on(view, entry);
+    if (view->caller.tools || (entry->skill && th_session_has_tool(view->caller.session, entry)))
+        return true;
+    return (!entry->skill || entry->groups.count) && is_switched_on(view, entry);
 }
 
 bool th_view_can_equip(const th_view *view, const th_group *group) {
@@ -25,7 +28,7 @@ bool th_view_can_equip(const th_view *view, const th_group *group) {
 }
 
 bool th_view_allows(const th_view *view, const th_entry *entry) {
-    if (th_rules_forbid(&view->catalog->permissions->deny, entry) ||
+    if (th_rules_forbid(&view->catalog->options->permissions.deny, entry) ||
         th_rules_forbid(view->caller.deny, entry))
         return false;
     if (entry->tool->is_internal)
@@ -41,6 +44,52 @@ bool th_view_allows(const th_view *view, const th_entry *entry) {
 
 bool th_view_is_available(const th_view *view, const th_entry *entry) {
     return !entry->tool->ops->available || entry->tool->ops->available(entry->tool, view);
+}
+
+static bool is_in_subset(const th_view *view, const th_card *card) {
+    TH_EACH (const th_card, other, &card->needed_by)
+        if (th_text_matches_any(view->caller.skills, other->name))
+            return true;
+    return th_text_matches_any(view->caller.skills, card->name);
+}
+
+static bool can_execute(const th_view *view, const th_card *card) {
+    const th_entry *entry =
+        card->execution ? th_catalog_find(view->catalog, card->execution) : NULL;
+    return !card->execution ||
+           (entry && th_view_allows(view, entry) && th_view_is_available(view, entry));
+}
+
+const char *th_view_skill_bar(const th_view *view, const th_card *card) {
+    if (view->caller.skills && !is_in_subset(view, card))
+        return "it is not among this agent's skills";
+    if (!can_execute(view, card))
+        return "the tool of its execution is not available";
+    TH_EACH (const th_card, needed, &card->needs)
+        if (!can_execute(view, needed))
+            return "the tool of a skill that it requires is not available";
+    return NULL;
+}
+
+const th_card *th_view_fallback_skill(const th_view *view) {
+    const char *name = view->catalog->options->fallback_skill;
+    const th_card *card = name ? th_map_get(&view->catalog->skills->by_name, name) : NULL;
+    return card && !th_view_skill_bar(view, card) ? card : NULL;
+}
+
+void th_view_write_tool(const th_view *view, const th_entry *entry, th_buf *out) {
+    enum { SUMMARY_COLUMNS = 100 };
+    th_json *definition = th_view_describe(view, entry);
+    th_buf_puts(out, "\n- ");
+    if (view->caller.route == TH_ROUTE_MCP && !view->caller.session) {
+        th_json_write(out, definition);
+    } else {
+        th_signature_write(out, definition);
+        th_buf_putc(out, ' ');
+        th_text_add_excerpt(out, th_json_get_text(definition, "description") ?: "",
+                            SUMMARY_COLUMNS);
+    }
+    th_json_free(definition);
 }
 
 th_json *th_view_describe(const th_view *view, const th_entry *entry) {

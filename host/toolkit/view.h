@@ -49,6 +49,14 @@ bool th_view_is_available(const th_view *view, const th_entry *entry);
 /* Whether a model may equip the group, and would gain by it. */
 bool th_view_can_equip(const th_view *view, const th_group *group);
 
+/* Why the caller is not offered this skill, or NULL if it is. */
+const char *th_view_skill_bar(const th_view *view, const th_card *card);
+/* The skill for when none fits, or NULL. */
+const th_card *th_view_fallback_skill(const th_view *view);
+
+/* Adds a line about a tool that has just been equipped: its signature, or for a client whose list
+ * never changes, its whole definition. */
+void th_view_write_tool(const th_view *view, const th_entry *entry, th_buf *out);
 /* The MCP tool object that the caller is shown. The caller frees it. */
 th_json *th_view_describe(const th_view *view, const th_entry *entry);
 /* Roughly what it costs a model to be shown these entries. */
