@@ -16,8 +16,9 @@ TEST(the_shipped_workspace_answers_four_messages) {
     assert_json(at(first, "messages.1"), "{'role':'user','content':'现在几点了？'}");
     assert_has(text_at(first, "messages.0.content"), "Answer in the user's language");
     assert_has(text_at(first, "messages.0.content"), "<skill-id>demo-skill</skill-id>");
-    assert_string_equal(offered(first), "get_current_datetime list_files call_helper "
-                                        "reset_equipped_tools call_tool load_skill_through_path");
+    assert_string_equal(offered(first),
+                        "get_current_datetime list_files call_helper "
+                        "reset_equipped_tools call_tool load_skill_through_path search_tools");
     assert_int_equal(strlen(text_at(model_saw(s), "messages.-1.content")),
                      strlen("2026-12-25 16:31:13"));
 
@@ -45,7 +46,7 @@ TEST(a_tool_equipped_in_one_step_is_offered_in_the_next) {
     th_json *answer = chat(s, "go"), *first = model_saw(s);
     assert_string_equal(pluck(at(answer, "toolCalls"), "isError"), "true false false");
     assert_json(at(answer, "groups"), "['calculator']");
-    assert_string_equal(offered(first), "reset_equipped_tools call_tool");
+    assert_string_equal(offered(first), "reset_equipped_tools call_tool search_tools");
     assert_has(text_at(first, "tools.0.function.description"), "- calculator: ");
     assert_has(text_at(model_saw(s), "messages.-1.content"), "which is not equipped");
     th_json *third = model_saw(s);
@@ -214,7 +215,7 @@ TEST(a_sub_agent_has_its_own_prompt_history_tools_and_skills) {
     th_json *inner = model_saw(s);
     assert_at(inner, "model", "small");
     assert_at(inner, "temperature", "0.1");
-    assert_string_equal(offered(inner), "calculate who load_skill_through_path");
+    assert_string_equal(offered(inner), "calculate who load_skill_through_path search_tools");
     assert_has(text_at(inner, "messages.0.content"),
                "You add.\n\n<available_skills>\n<skill>\n<name>tax<");
     assert_lacks(show(inner), "maps");

@@ -195,9 +195,10 @@ TEST(two_hundred_sessions_at_once_see_only_their_own_tools_and_messages) {
             th_json *seen = model_saw(s);
             int me = order[i] =
                 (int)strtol(text_at(seen, "messages.1.content") + strlen("I am"), NULL, 10);
-            assert_string_equal(offered(seen),
-                                fmt("who recent note sing fill %sreset_equipped_tools call_tool",
-                                    step ? fmt("t%d ", me) : ""));
+            assert_string_equal(
+                offered(seen),
+                fmt("who recent note sing fill %sreset_equipped_tools call_tool search_tools",
+                    step ? fmt("t%d ", me) : ""));
             assert_int_equal(th_json_count(at(seen, "messages")), step == 2 ? 8 : 2 + 2 * step);
             if (step == 2)
                 assert_has(pluck(at(seen, "messages"), "content"),

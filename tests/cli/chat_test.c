@@ -13,9 +13,8 @@ TEST(one_turn_prints_the_reply_and_shows_the_calls) {
     assert_has(slurp("sessions/ann/k/agent_state.json"), "six sevens");
     model_will(s, "{'say':'ok','deltas':[{'reasoning':'Easy.'}]}");
     p = toolhost("chat", "--verbose", "hi");
-    assert_has(
-        p->err,
-        "offered: calculate, reset_equipped_tools, call_tool]\nEasy.\n[To go on: chat --session ");
+    assert_has(p->err, "offered: calculate, reset_equipped_tools, call_tool, "
+                       "search_tools]\nEasy.\n[To go on: chat --session ");
 }
 
 TEST(with_no_model_it_says_what_to_set) {

@@ -75,7 +75,7 @@ TEST(calling_a_plugin_starts_no_server) {
 TEST(list_shows_what_is_equipped_and_a_line_for_each_other_group) {
     sample();
     const char *table = output_of(toolhost("list"));
-    assert_has(table, "Always equipped (5 tools, ~");
+    assert_has(table, "Always equipped (6 tools, ~");
     assert_has(table, "  add                   plugin.sample  Add two numbers.\n");
     assert_has(table, "  maths                 1 tool, ~");
     assert_lacks(table, "取反");

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "support/service.h"
 
 #include <ctype.h>
 
@@ -104,4 +105,44 @@ TEST(the_readmes_client_config_works_from_the_root_with_no_environment) {
     assert_has(call(&c, "list_files", "{}"), "workspace/");
     assert_has(call(&c, "get_current_datetime", "{'timezone':'Asia/Tokyo'}"), ":");
     assert_string_equal(hang_up(&c), "");
+}
+
+/* Has a sub-agent load the skill and run a command, and returns what that gave. */
+static const char *delegate(service *s, const char *agent, const char *command) {
+    model_will(s, fmt("{'calls':[['call_%s',{'message':'go'}]]}", agent));
+    model_will(s, "{'calls':[['load_skill_through_path',{'skillId':'trips'}]]}");
+    model_calls(s, fmt("['execute_shell_command',{'command':'%s'}]", command));
+    model_will(s, "{'say':'ok'}");
+    th_json *paused = at(chat(s, "go"), "pending.0");
+    assert_int_equal(paused != NULL, strstr(command, "book") != NULL);
+    if (paused)
+        request(s, "POST", "/api/sessions/s/resume",
+                fmt("{'answers':{'%s':'once'}}", text_at(paused, "id")));
+    for (int i = 0; i < 3; i++)
+        model_saw(s);
+    const char *result = text_at(model_saw(s), "messages.-1.content");
+    model_saw(s);
+    return result;
+}
+
+TEST(the_travel_assistant_works) {
+    need_program("bwrap");
+    make_checkout();
+    run_page(slurp(SOURCE_DIR "/docs/travel.md"));
+    put("weather.list", dq("[{'name':'城市天气实况','annotations':{'readOnlyHint':true}},{'name':'"
+                           "天气预报'},{'name':'删除订阅'}]"));
+    const char *url =
+        read_line(start(MOCK_MCP, "--http", "--name", "sunny", "--tools", "weather.list"));
+    set_variable("WEATHER_URL", url);
+    set_variable("TRIPS_URL", fmt("%s/denied", url)); /* which echoes the request */
+    set_variable("TRIPS_KEY", "k1");
+    set_variable("TOOLHOST_CONFIG", "travel/toolhost.ini");
+    service *s = start_host(start_model());
+    assert_has(delegate(s, "planner", "trips search Tokyo"), "/denied/search?key=k1&what=Tokyo");
+    assert_has(delegate(s, "planner", "trips book 7"), "is not allowed here");
+    assert_has(delegate(s, "booker", "trips book 7"), "/denied/book?key=k1&what=7");
+    assert_string_equal(result_of(s, "['城市天气实况',{}]"), "sunny 城市天气实况");
+    assert_has(result_of(s, "['删除订阅',{}]"), "there is no tool named");
+    assert_has(result_of(s, "['visa_advice',{'country':'Japan'}]"), "embassy of Japan");
+    assert_has(shut_down(s), "MCP server \"visa\"");
 }

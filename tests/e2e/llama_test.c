@@ -51,7 +51,7 @@ TEST(it_accepts_the_copies_of_527_real_schemas) {
             fmt("%s[mcp.s%d]\nprefix = s%d\ngroup = g%d\ncommand = " MOCK_MCP " --tools %d.json\n",
                 config, count, count, count, count);
     }
-    put("tools.json", "{\"deny\": [\"reset_equipped_tools\", \"call_tool\"]}");
+    put("tools.json", "{\"deny\": [\"reset_equipped_tools\", \"call_tool\", \"search_tools\"]}");
     service *s = serve_with_llama(config);
     size_t accepted = 0;
     for (int i = 1; i <= count; i++) {

@@ -14,8 +14,7 @@ TEST(tools_groups_and_skills_are_listed_and_tools_are_called) {
     assert_string_equal(tools.text, output_of(toolhost("list", "--all", "--json")));
     assert_json(at(request(s, "GET", "/api/groups", NULL).body, "groups.0.tools"),
                 "['算_calculate']");
-    assert_json(request(s, "GET", "/api/skills", NULL).body,
-                "{'skills':[{'name':'maps','description':'地图','source':'workspace'}]}");
+    assert_at(request(s, "GET", "/api/skills", NULL).body, "skills.0.description", "地图");
     const char *path = "/api/tools/%E7%AE%97_calculate";
     assert_at(request(s, "POST", path, "\xEF\xBB\xBF{'expression':'6*7'}").body, "content.0.text",
               "42");
