@@ -12,7 +12,7 @@ function(sources_in variable)
 endfunction()
 
 # Static, so that each program takes only what it uses, and loads only the libraries that needs.
-sources_in(core base config toolkit plugin oauth mcp skills search agent runtime http)
+sources_in(core base config toolkit plugin oauth mcp skills search agent gateway runtime http)
 add_library(toolhost_core STATIC ${core})
 target_include_directories(toolhost_core PUBLIC .)
 target_link_libraries(toolhost_core PUBLIC toolhost_sdk PkgConfig::LIBRARIES Threads::Threads

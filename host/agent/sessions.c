@@ -187,8 +187,7 @@ static void on_timer(void *data) {
 }
 
 static bool check_id(const char *what, const char *id, char **error) {
-    return (th_name_is_valid(id) && strlen(id) <= TH_MAX_ID_LENGTH && *id != '.' &&
-            !strpbrk(id, "/\\")) ||
+    return th_session_id_is_valid(id) ||
            TH_FAIL(error,
                    "a %s id must be 1 to %d bytes of text, with no slash, backslash or control "
                    "character, and must not start with a dot",

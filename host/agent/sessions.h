@@ -8,7 +8,7 @@
 #include "base/loop.h"
 #include "toolkit/session.h"
 
-enum { TH_SESSION_VERSION = 1, TH_MAX_ID_LENGTH = 128 };
+enum { TH_SESSION_VERSION = 1 };
 
 typedef struct th_sessions th_sessions;
 typedef struct th_lease th_lease;

@@ -109,6 +109,8 @@ static void start(th_invocation *invocation) {
     d->persona.max_iters = d->persona.max_iters ?: agent->config->agent.max_iters;
     caller.route = TH_ROUTE_AGENT;
     caller.session = d->session;
+    caller.answers =
+        scratch ? 0 : caller.answers; /* nothing would keep its history during a pause */
     caller.tools = subagent->tools.count ? &subagent->tools : NULL;
     caller.skills = subagent->skills.count ? &subagent->skills : NULL;
     caller.ask = &subagent->ask;

@@ -31,7 +31,7 @@ struct th_thought {
 static void write_groups(const th_view *view, th_buf *prompt) {
     const char *heading = "\n\nThese groups of tools are equipped:";
     TH_EACH (const th_group, group, &view->catalog->groups) {
-        if (view->caller.tools || !group->members.count ||
+        if (view->caller.tools || !group->members.count || !th_view_allows_group(view, group) ||
             !th_session_has(view->caller.session, group))
             continue;
         th_buf_printf(prompt, "%s\n- %s: %s", heading, group->name, group->description);

@@ -53,10 +53,11 @@ static void finish(void *data, th_fault fault, const char *message) {
     free(failure);
 }
 
-th_json *th_turn_groups(const th_catalog *catalog, const th_session *session) {
+th_json *th_turn_groups(th_catalog *catalog, const th_session *session, const th_list *allowed) {
     th_json *names = th_json_array();
     TH_EACH (const th_group, group, &catalog->groups)
-        if (th_session_has(session, group))
+        if (th_session_has(session, group) &&
+            th_view_allows_group(&(th_view){catalog, {.groups = allowed}}, group))
             th_json_push(names, th_json_string(group->name));
     return names;
 }
@@ -80,7 +81,8 @@ static th_json *make_answer(const th_turn *turn, const th_run_end *end) {
     th_json_add(answer, "pending", th_step_pending(turn->session));
     th_json_add(answer, "toolCalls", th_json_copy(turn->calls));
     th_json_add(answer, "groups",
-                th_turn_groups(th_toolkit_catalog(turn->agent->toolkit), turn->session));
+                th_turn_groups(th_toolkit_catalog(turn->agent->toolkit), turn->session,
+                               turn->request.groups));
     th_json_add(answer, "usage", usage_of(turn));
     return answer;
 }
@@ -160,6 +162,7 @@ static void on_ready(th_waiter *waiter) {
                           {.route = TH_ROUTE_AGENT,
                            .session = turn->session,
                            .answers = request->can_answer,
+                           .groups = request->groups,
                            .skills = request->skills
                                          ?: agent->config->agent.skills.count
                                             ? &agent->config->agent.skills

@@ -12,6 +12,7 @@ typedef struct {
     const char *message;           /* NULL to resume */
     const th_json *answers;        /* to resume: ids of pending questions, to their answers */
     const th_json *meta;
+    const th_list *groups; /* as in th_caller */
     const th_list *skills; /* globs, or NULL for those of [agent] */
     unsigned can_answer;   /* th_ask bits */
 
@@ -28,6 +29,6 @@ th_turn *th_turn_start(th_agent *agent, const th_turn_request *request);
 void th_turn_cancel(th_turn *turn);
 
 /* The names of the groups that a session has equipped. */
-th_json *th_turn_groups(const th_catalog *catalog, const th_session *session);
+th_json *th_turn_groups(th_catalog *catalog, const th_session *session, const th_list *allowed);
 
 #endif

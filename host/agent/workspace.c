@@ -111,7 +111,7 @@ static void close_source(th_source *source) {
 }
 
 void th_agent_add_workspace(th_agent *agent) {
-    static const th_source_ops ops = {refresh, close_source};
+    static const th_source_ops ops = {.refresh = refresh, .close = close_source};
     workspace *self = TH_NEW(workspace);
     *self = (workspace){.agent = agent,
                         .source = th_source_add(agent->toolkit, TH_SOURCE_AGENT, "subagents"),

@@ -23,7 +23,7 @@ static const command commands[] = {
     {"check", "", "Load every source, and say what failed and how to mend it", th_command_check, 0,
      0, 0},
     {"mcp", "", "Serve the toolkit to an MCP client over stdio", th_command_mcp, 0, 0, 0},
-    {"serve", " [--listen HOST:PORT]", "Serve the HTTP API, by default on 127.0.0.1:8080",
+    {"serve", " [--listen HOST:PORT]", "Serve /mcp and the HTTP API, by default on 127.0.0.1:8080",
      th_command_serve, TAKES(LISTEN), 0, 0},
     {"chat", " [MESSAGE] [--session ID] [--user ID]",
      "Talk to the agent: one turn, or a prompt loop", th_command_chat, TAKES(SESSION) | TAKES(USER),

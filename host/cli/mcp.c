@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "mcp/serve_stdio.h"
+#include "gateway/stdio.h"
 
 #include <fcntl.h>
 
@@ -9,7 +9,7 @@ int th_command_mcp(th_cli *cli) {
     cli->host->client.is_gateway = true;
     th_host_go_live(cli->host);
     int output = fcntl(fileno(cli->output), F_DUPFD_CLOEXEC, 0);
-    th_mcp_stdio *stdio = th_mcp_stdio_new(cli->host->toolkit, cli->input, output);
+    th_mcp_stdio *stdio = th_mcp_stdio_new(&cli->host->gateway, cli->input, output);
     while (!th_mcp_stdio_is_done(stdio) && th_cli_step(cli))
         continue;
     th_mcp_stdio_free(stdio);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/keys.h"
+#include "toolkit/session.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,7 +15,7 @@ static const th_config defaults = {
     .embeddings.batch_size = 32,
     .model = {.context_window = 128000, .retries = 3, .idle_timeout_ms = 120000},
     .agent = {.max_iters = 10, .max_result_size = 32768, .skill_age = 6},
-    .serve.drain_timeout_ms = 30000};
+    .serve = {.drain_timeout_ms = 30000, .max_sessions = 1000, .session_timeout_ms = 30 * 60000L}};
 
 const th_choice th_transport_choices[] = {{"auto", TH_TRANSPORT_AUTO},
                                           {"stdio", TH_TRANSPORT_STDIO},
@@ -138,6 +139,28 @@ static bool complete_repository(th_config *config, th_repository_config *reposit
            th_settings_check(&repository->settings, "skills", "path", error);
 }
 
+bool th_serve_has_tokens(const th_serve_config *serve) {
+    return serve->auth_token || serve->tokens.count;
+}
+
+static bool complete_tokens(th_config *config, char **error) {
+    th_list secrets = {0};
+    th_list_add(&secrets, config->serve.auth_token ?: "");
+    TH_EACH (th_token_config, token, &config->serve.tokens) {
+        token->user = token->user ?: th_strdup(token->name);
+        const char *fault =
+            !token->secret                              ? "has no secret"
+            : th_list_has_text(&secrets, token->secret) ? "has the secret of another token"
+            : !th_session_id_is_valid(token->user)      ? "has a user with a slash, or a dot first"
+                                                        : NULL;
+        if (fault && !*error)
+            th_error_set(error, "%s: [token.%s] %s", config->path, token->name, fault);
+        th_list_add(&secrets, token->secret ?: "");
+    }
+    th_list_free(&secrets);
+    return !*error;
+}
+
 static bool complete_host(th_config *config, char **error) {
     if (!config->workspace)
         config->workspace = th_strdup(config->folder);
@@ -160,7 +183,8 @@ static bool load(th_config *config, char **error) {
     free(folder);
     if (!config->folder)
         return TH_FAIL(error, "cannot read %s: %s", config->path, strerror(errno));
-    if (!th_config_read_ini(config, error) || !complete_host(config, error))
+    if (!th_config_read_ini(config, error) || !complete_host(config, error) ||
+        !complete_tokens(config, error))
         return false;
 
     char *tools_json = th_path_join(config->workspace, "tools.json");
@@ -205,6 +229,11 @@ void th_config_free(th_config *config) {
         th_section_clear("group", group);
         free(group->name);
     }
+    TH_EACH (th_token_config, token, &config->serve.tokens) {
+        th_section_clear("token", token);
+        free(token->name);
+    }
+    th_list_free_all(&config->serve.tokens);
     for (const th_section *section = th_sections; section->name; section++)
         if (!section->open)
             th_section_clear(section->name, (char *)config + section->offset);

@@ -114,7 +114,20 @@ typedef struct {
 } th_sessions_config;
 
 typedef struct {
-    char *listen, *auth_token;
+    char *name, *secret;
+    char *user;
+    th_list groups;     /* globs */
+    int64_t rate_limit; /* 0 for that of [serve] */
+} th_token_config;
+
+typedef enum { TH_EXPOSE_EQUIPPED, TH_EXPOSE_ALL } th_exposure;
+
+typedef struct {
+    char *listen, *auth_token, *state_key;
+    th_list tokens; /* th_token_config */
+    th_exposure expose;
+    int64_t rate_limit; /* requests a minute, or 0 */
+    int64_t max_sessions, session_timeout_ms;
     th_list allowed_hosts, allowed_origins; /* globs */
     int64_t drain_timeout_ms;
 } th_serve_config;
@@ -157,6 +170,7 @@ uint64_t th_config_stamp(const char *section, const void *target);
 /* Fails at the first key that is not among `known`, which has commas between. */
 bool th_settings_check(const th_settings *settings, const char *section, const char *known,
                        char **error);
+bool th_serve_has_tokens(const th_serve_config *serve);
 /* Whether it is a folder on this machine, and no plugin's business. */
 bool th_repository_is_folder(const th_repository_config *repository);
 /* Adds the headers of a request with a JSON body. */

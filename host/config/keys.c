@@ -157,11 +157,26 @@ static const th_key sessions_keys[] = {
     {"path", TH_VALUE_PATH, offsetof(th_sessions_config, path), NULL},
     {0}};
 
+static const th_choice exposures[] = {
+    {"equipped", TH_EXPOSE_EQUIPPED}, {"all", TH_EXPOSE_ALL}, {NULL, 0}};
+
+static const th_key token_keys[] = {
+    {"secret", TH_VALUE_TEXT, offsetof(th_token_config, secret), NULL},
+    {"user", TH_VALUE_TEXT, offsetof(th_token_config, user), NULL},
+    {"groups", TH_VALUE_GLOBS, offsetof(th_token_config, groups), NULL},
+    {"rate_limit", TH_VALUE_SIZE, offsetof(th_token_config, rate_limit), NULL},
+    {0}};
+
 static const th_key serve_keys[] = {
     {"listen", TH_VALUE_TEXT, offsetof(th_serve_config, listen), NULL},
     {"auth_token", TH_VALUE_TEXT, offsetof(th_serve_config, auth_token), NULL},
     {"allowed_hosts", TH_VALUE_GLOBS, offsetof(th_serve_config, allowed_hosts), NULL},
     {"allowed_origins", TH_VALUE_GLOBS, offsetof(th_serve_config, allowed_origins), NULL},
+    {"expose", TH_VALUE_CHOICE, offsetof(th_serve_config, expose), exposures},
+    {"rate_limit", TH_VALUE_SIZE, offsetof(th_serve_config, rate_limit), NULL},
+    {"max_sessions", TH_VALUE_SIZE, offsetof(th_serve_config, max_sessions), NULL},
+    {"session_timeout", TH_VALUE_DURATION, offsetof(th_serve_config, session_timeout_ms), NULL},
+    {"state_key", TH_VALUE_TEXT, offsetof(th_serve_config, state_key), NULL},
     {"drain_timeout", TH_VALUE_DURATION, offsetof(th_serve_config, drain_timeout_ms), NULL},
     {0}};
 
@@ -197,6 +212,17 @@ static void *open_group(th_config *config, const char *name, const char *place) 
     return group;
 }
 
+static void *open_token(th_config *config, const char *name, const char *place) {
+    (void)place;
+    TH_EACH (th_token_config, token, &config->serve.tokens)
+        if (strcasecmp(token->name, name) == 0)
+            return token;
+    th_token_config *token = TH_NEW(th_token_config);
+    token->name = th_strdup(name);
+    th_list_add(&config->serve.tokens, token);
+    return token;
+}
+
 static void *open_external(th_config *config, const char *name, const char *place) {
     return open_source(&config->externals, sizeof(th_external_config), name, place);
 }
@@ -214,6 +240,7 @@ const th_section th_sections[] = {
     {"agent", false, NULL, offsetof(th_config, agent), {agent_keys}},
     {"sessions", false, NULL, offsetof(th_config, sessions), {sessions_keys}},
     {"permissions", false, NULL, offsetof(th_config, toolkit.permissions), {permission_keys}},
+    {"token", false, open_token, 0, {token_keys}},
     {"serve", false, NULL, offsetof(th_config, serve), {serve_keys}},
     {0}};
 

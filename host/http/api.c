@@ -74,7 +74,13 @@ bool th_api_read(th_exchange *x, const char *const *members) {
 
 const char *th_api_user(const th_exchange *x) {
     const char *user = th_json_get_text(x->body, "userId") ?: th_exchange_query(x, "userId");
-    return user && *user ? user : NULL;
+    return x->token ? x->token->user : user && *user ? user : NULL;
+}
+
+th_caller th_api_caller(const th_exchange *x) {
+    return (th_caller){.route = TH_ROUTE_OPERATOR,
+                       .groups = x->token ? &x->token->groups : NULL,
+                       .user = x->token ? x->token->user : NULL};
 }
 
 static void abandon(void *state) {

@@ -43,7 +43,9 @@ static th_json *describe(const visit *v) {
     th_json *answer = th_json_object();
     th_json_add_text(answer, "sessionId", session->id);
     th_json_add_text(answer, "userId", session->user);
-    th_json_add(answer, "groups", th_turn_groups(th_toolkit_catalog(v->host->toolkit), session));
+    th_json_add(
+        answer, "groups",
+        th_turn_groups(th_toolkit_catalog(v->host->toolkit), session, th_api_caller(v->x).groups));
     return answer;
 }
 
@@ -81,10 +83,11 @@ static void show_groups(visit *v) {
     leave(v);
 }
 
-static bool refuse_group(const th_catalog *catalog, const char *name, char **error) {
+static bool refuse_group(const th_view *view, const char *name, char **error) {
     th_list names = {0};
-    TH_EACH (const th_group, group, &catalog->groups)
-        th_list_add(&names, group->name);
+    TH_EACH (const th_group, group, &view->catalog->groups)
+        if (th_view_allows_group(view, group))
+            th_list_add(&names, group->name);
     th_error_set(error, "there is no group \"%.256s\", so nothing was changed", name);
     th_error_suggest(error, name, &names);
     th_list_free(&names);
@@ -93,8 +96,8 @@ static bool refuse_group(const th_catalog *catalog, const char *name, char **err
 
 /* An array is the final state, and an object of booleans changes only those that it names. Each
  * choice is stored, so that it outlasts a change of the group's starting state. */
-static bool choose(th_session *session, const th_catalog *catalog, const th_json *wanted,
-                   char **error) {
+static bool choose(th_session *session, const th_view *view, const th_json *wanted, char **error) {
+    const th_catalog *catalog = view->catalog;
     bool is_final = th_json_is_array(wanted);
     if (!is_final && !th_json_is_object(wanted))
         return TH_FAIL(error, "\"groups\" is missing");
@@ -108,8 +111,8 @@ static bool choose(th_session *session, const th_catalog *catalog, const th_json
         if (!name)
             return TH_FAIL(error, "\"groups\" must be an array of names, or an object of booleans");
         const th_group *group = th_catalog_group(catalog, name);
-        if (!group)
-            return refuse_group(catalog, name, error);
+        if (!group || !th_view_allows_group(view, group))
+            return refuse_group(view, name, error);
         th_json_set(session->choices, group->name, th_json_bool(!th_json_is_false(item)));
     }
     return true;
@@ -118,7 +121,8 @@ static bool choose(th_session *session, const th_catalog *catalog, const th_json
 static void set_groups(visit *v) {
     char *error = NULL;
     v->next = show_groups;
-    if (choose(th_lease_session(v->lease), th_toolkit_catalog(v->host->toolkit),
+    if (choose(th_lease_session(v->lease),
+               &(th_view){th_toolkit_catalog(v->host->toolkit), th_api_caller(v->x)},
                th_json_get(v->x->body, "groups"), &error))
         th_lease_save(v->lease, on_lease, v);
     else

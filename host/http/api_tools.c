@@ -6,19 +6,21 @@
 
 #include <stdlib.h>
 
-static th_view view_of(th_host *host) {
-    return (th_view){th_toolkit_catalog(host->toolkit), {.route = TH_ROUTE_OPERATOR}};
+static th_view view_of(th_host *host, const th_exchange *x) {
+    return (th_view){th_toolkit_catalog(host->toolkit), th_api_caller(x)};
 }
 
 static void list_tools(th_host *host, th_exchange *x) {
-    th_view view = view_of(host);
+    th_view view = view_of(host, x);
     th_exchange_reply(x, HTTP_OK, th_view_to_json(&view, true));
 }
 
 static void list_groups(th_host *host, th_exchange *x) {
-    th_view view = view_of(host);
+    th_view view = view_of(host, x);
     th_json *answer = th_json_object(), *groups = th_json_add(answer, "groups", th_json_array());
     TH_EACH (const th_group, group, &view.catalog->groups) {
+        if (!th_view_allows_group(&view, group))
+            continue;
         th_json *item = th_json_push(groups, th_json_object());
         th_json_add_text(item, "name", group->name);
         th_json_add_text(item, "description", group->description);
@@ -27,14 +29,15 @@ static void list_groups(th_host *host, th_exchange *x) {
         th_json_add(item, "tokens", th_json_int((int64_t)th_view_tokens(&view, &group->members)));
         th_json *tools = th_json_add(item, "tools", th_json_array());
         TH_EACH (const th_entry, entry, &group->members)
-            th_json_push(tools, th_json_string(entry->name));
+            if (th_view_allows(&view, entry))
+                th_json_push(tools, th_json_string(entry->name));
     }
     th_exchange_reply(x, HTTP_OK, answer);
 }
 
 static void list_skills(th_host *host, th_exchange *x) {
-    th_view view = view_of(host);
-    th_exchange_reply(x, HTTP_OK, th_skills_to_json(host->skills, &view, true));
+    th_view view = view_of(host, x);
+    th_exchange_reply(x, HTTP_OK, th_skills_to_json(host->skills, &view, !x->token));
 }
 
 void th_api_tools(th_host *host, th_exchange *x) { th_api_when_ready(host, x, true, list_tools); }
@@ -42,7 +45,7 @@ void th_api_tools(th_host *host, th_exchange *x) { th_api_when_ready(host, x, tr
 void th_api_sources(th_host *host, th_exchange *x) {
     th_json *answer = th_json_object(), *sources = th_json_add(answer, "sources", th_json_array());
     TH_EACH (const th_source, source, &host->toolkit->sources)
-        if (source->section || source->failure || source->problems.count)
+        if (!x->token && (source->section || source->failure || source->problems.count))
             th_json_push(sources, th_source_to_json(source));
     th_exchange_reply(x, HTTP_OK, answer);
 }
@@ -70,7 +73,7 @@ static void on_result(void *x, th_outcome outcome, th_json *result) {
 static void abandon(void *invocation) { th_invocation_cancel(invocation); }
 
 static void call(th_host *host, th_exchange *x) {
-    th_request request = {.caller = {.route = TH_ROUTE_OPERATOR},
+    th_request request = {.caller = th_api_caller(x),
                           .name = x->parameter,
                           .arguments = x->body,
                           .listener = {.done = on_result, .data = x}};

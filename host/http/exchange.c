@@ -195,6 +195,10 @@ void th_exchange_fail(th_exchange *x, int status, const char *code, const char *
     th_json_free(body);
 }
 
+size_t th_exchange_backlog(const th_exchange *x) {
+    return evbuffer_get_length(bufferevent_get_output(channel_of(x)));
+}
+
 void th_exchange_begin_stream(th_exchange *x) {
     if (x->streaming)
         return;
@@ -207,7 +211,7 @@ void th_exchange_begin_stream(th_exchange *x) {
 
 void th_exchange_event(th_exchange *x, const char *type, const th_json *data) {
     th_exchange_begin_stream(x);
-    if (x->dropped || evbuffer_get_length(bufferevent_get_output(channel_of(x))) > MAX_BACKLOG) {
+    if (x->dropped || th_exchange_backlog(x) > MAX_BACKLOG) {
         x->dropped = true;
         th_timer_soon(&x->timer);
         return;

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/loop.h"
+#include "config/config.h"
 
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
@@ -16,8 +17,9 @@ typedef TAILQ_HEAD(th_exchanges, th_exchange) th_exchanges;
 
 struct th_exchange {
     struct evhttp_request *request;
-    char *parameter; /* the path's variable segment, decoded */
-    th_json *body;   /* set by th_exchange_read_json */
+    const th_token_config *token; /* that it came with; NULL for the operator's, or none */
+    char *parameter;              /* the path's variable segment, decoded */
+    th_json *body;                /* set by th_exchange_read_json */
 
     /* A handler that answers later sets these. `abandon` is called if the client leaves first, and
      * must stop the work and not use the exchange again. */
@@ -61,6 +63,8 @@ TH_PRINTF(4, 5)
 void th_exchange_fail(th_exchange *x, int status, const char *code, const char *format, ...);
 void th_exchange_end_stream(th_exchange *x);
 
+/* How many bytes of its response wait to be read. */
+size_t th_exchange_backlog(const th_exchange *x);
 /* Starts the response as a stream of events, unless it is one already. */
 void th_exchange_begin_stream(th_exchange *x);
 /* Does that too. A client that falls too far behind is dropped, later. */

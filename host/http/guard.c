@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { UNAUTHORIZED = 401, FORBIDDEN = 403 };
+enum { UNAUTHORIZED = 401, FORBIDDEN = 403, TOO_MANY_REQUESTS = 429, MINUTE_MS = 60000 };
 
 /* With a token, a page that has been pointed here by DNS still cannot get in. */
 static bool allows_host(const th_serve_config *config, const char *host) {
@@ -19,7 +19,7 @@ static bool allows_host(const th_serve_config *config, const char *host) {
     bool allowed = (!strpbrk(host, "@/#?") && th_url_is_loopback(url)) ||
                    th_text_matches_any(&config->allowed_hosts, name) ||
                    th_text_matches_any(&config->allowed_hosts, host) ||
-                   (config->auth_token && !config->allowed_hosts.count);
+                   (th_serve_has_tokens(config) && !config->allowed_hosts.count);
     free(name);
     free(url);
     return allowed;
@@ -48,6 +48,7 @@ bool th_guard_site(const th_serve_config *config, th_exchange *x) {
     }
     th_exchange_add_header(x, "Access-Control-Allow-Origin", origin);
     th_exchange_add_header(x, "Vary", "Origin");
+    th_exchange_add_header(x, "Access-Control-Expose-Headers", "Mcp-Session-Id");
     if (evhttp_request_get_command(x->request) != EVHTTP_REQ_OPTIONS)
         return true;
     th_exchange_add_header(x, "Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
@@ -61,12 +62,36 @@ bool th_guard_site(const th_serve_config *config, th_exchange *x) {
 bool th_guard_token(const th_serve_config *config, th_exchange *x) {
     const char *given = th_exchange_header(x, "Authorization") ?: "";
     bool is_bearer = strncasecmp(given, "Bearer ", strlen("Bearer ")) == 0;
-    if (!config->auth_token ||
-        (is_bearer && th_same_secret(given + strlen("Bearer "), config->auth_token)))
+    const char *secret =
+        is_bearer ? given + strlen("Bearer ") + strspn(given + strlen("Bearer "), " ") : "";
+    TH_EACH (const th_token_config, token, &config->tokens)
+        x->token = th_same_secret(secret, token->secret) ? token : x->token;
+    if (!th_serve_has_tokens(config) || x->token ||
+        (config->auth_token && th_same_secret(secret, config->auth_token)))
         return true;
     th_exchange_add_header(x, "WWW-Authenticate", "Bearer");
     th_exchange_fail(x, UNAUTHORIZED, "unauthorized",
                      is_bearer ? "the token is wrong"
                                : "this needs the header Authorization: Bearer TOKEN");
+    return false;
+}
+
+/* Each request moves a time on by its share of a minute, and that may run one minute ahead. */
+bool th_guard_rate(const th_serve_config *config, th_json *due_times, th_exchange *x) {
+    int64_t limit = (x->token ? x->token->rate_limit : 0) ?: config->rate_limit;
+    if (!limit)
+        return true;
+    const char *key = x->token ? x->token->name : "";
+    int64_t now = th_now_ms() * 1000, minute = MINUTE_MS * 1000L,
+            due = th_json_get_int(due_times, key);
+    due = (due > now ? due : now) + minute / limit;
+    if (due <= now + minute) {
+        th_json_set(due_times, key, th_json_int(due));
+        return true;
+    }
+    th_exchange_add_header(x, "Retry-After",
+                           th_number_from_int64((due - now - minute) / 1000000 + 1).text);
+    th_exchange_fail(x, TOO_MANY_REQUESTS, "rate_limited", "the limit is %lld requests a minute",
+                     (long long)limit);
     return false;
 }

@@ -9,5 +9,7 @@
 /* Each answers the request itself if it returns false. The first also answers a preflight. */
 bool th_guard_site(const th_serve_config *config, th_exchange *x);
 bool th_guard_token(const th_serve_config *config, th_exchange *x);
+/* `due_times` is an object that it keeps its counts in. */
+bool th_guard_rate(const th_serve_config *config, th_json *due_times, th_exchange *x);
 
 #endif

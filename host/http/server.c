@@ -6,6 +6,7 @@
 #include "http/api.h"
 #include "http/guard.h"
 #include "http/listen.h"
+#include "http/mcp.h"
 
 #include <errno.h>
 #include <event2/listener.h>
@@ -20,6 +21,8 @@ struct th_http_server {
     struct evhttp_bound_socket *socket; /* NULL while it drains */
     char *url;
     th_exchanges exchanges;
+    th_mcp_http *mcp;
+    th_json *due_times;
     th_timer pause;
 };
 
@@ -102,11 +105,15 @@ static void on_request(struct evhttp_request *request, void *data) {
         th_exchange_fail(x, HTTP_SERVUNAVAIL, "draining", "the server is shutting down");
     } else if (th_text_is(path, "/healthz")) { /* probes come with any Host, and no token */
         health(server->host, x);
-    } else if (!config->auth_token && !th_url_is_loopback(server->url)) {
+    } else if (!th_serve_has_tokens(config) && !th_url_is_loopback(server->url)) {
         th_exchange_fail(x, HTTP_SERVUNAVAIL, "no_token",
-                         "auth_token has been removed from the config");
-    } else if (th_guard_site(config, x) && th_guard_token(config, x)) {
-        route(server->host, x, path);
+                         "every token has been removed from the config");
+    } else if (th_guard_site(config, x) && th_guard_token(config, x) &&
+               th_guard_rate(config, server->due_times, x)) {
+        if (th_text_is(path, "/mcp") || th_text_is(path, "/mcp/"))
+            th_mcp_http_handle(server->mcp, x, method_of(x));
+        else
+            route(server->host, x, path);
     }
 }
 
@@ -127,12 +134,15 @@ static void on_accept_failure(struct evconnlistener *listener, void *data) {
 
 th_http_server *th_http_server_new(th_host *host, const char *address, char **error) {
     char *url = NULL;
-    int fd = th_listen(address, !host->config->serve.auth_token, &url, error);
+    int fd = th_listen(address, !th_serve_has_tokens(&host->config->serve), &url, error);
     if (fd < 0)
         return NULL;
     th_http_server *server = TH_NEW(th_http_server);
-    *server =
-        (th_http_server){.host = host, .http = th_must(evhttp_new(host->loop->events)), .url = url};
+    *server = (th_http_server){.host = host,
+                               .http = th_must(evhttp_new(host->loop->events)),
+                               .url = url,
+                               .mcp = th_mcp_http_new(&host->gateway),
+                               .due_times = th_json_object()};
     TAILQ_INIT(&server->exchanges);
     evhttp_set_gencb(server->http, on_request, server);
     evhttp_set_allowed_methods(server->http, UINT16_MAX);
@@ -157,6 +167,7 @@ void th_http_server_drain(th_http_server *server) {
         evhttp_del_accept_socket(server->http, server->socket);
     server->socket = NULL;
     th_timer_stop(&server->pause);
+    th_mcp_http_drain(server->mcp);
 }
 
 bool th_http_server_is_idle(const th_http_server *server) {
@@ -166,6 +177,8 @@ bool th_http_server_is_idle(const th_http_server *server) {
 void th_http_server_free(th_http_server *server) {
     th_http_server_drain(server);
     evhttp_free(server->http);
+    th_mcp_http_free(server->mcp);
+    th_json_free(server->due_times);
     free(server->url);
     free(server);
 }

@@ -6,6 +6,7 @@
 #include "mcp/cache.h"
 #include "mcp/headers.h"
 #include "mcp/link.h"
+#include "toolkit/features.h"
 
 #include <stdlib.h>
 
@@ -72,10 +73,26 @@ static th_link *link_for(client *self, const th_caller *caller) {
     return user->link;
 }
 
+/* A request about a prompt or resource names it as its server does. */
+static void restore_name(th_invocation *invocation) {
+    const th_entry *entry = invocation->entry;
+    th_json *holder = th_text_is(invocation->method, "completion/complete")
+                          ? th_json_get(invocation->arguments, "ref")
+                          : invocation->arguments;
+    if (entry->tool->feature == TH_FEATURE_PROMPT)
+        th_json_set(holder, "name", th_json_string(entry->tool->name));
+    else
+        th_json_set(
+            holder, "uri",
+            th_json_string(th_json_get_text(holder, "uri") + th_features_uri_prefix(entry)));
+}
+
 static void start(th_invocation *invocation) {
     th_link *link = link_for(invocation->entry->tool->owner, &invocation->view.caller);
+    if (invocation->method)
+        restore_name(invocation);
     if (link)
-        th_remote_start(link, invocation, "tools/call");
+        th_remote_start(link, invocation, invocation->method ?: "tools/call");
     else
         th_invocation_fail(invocation, TH_OUTCOME_UNREACHABLE,
                            "its server already has a connection for each of %d users", MAX_USERS);
@@ -95,6 +112,8 @@ static void describe_own_group(const client *self, th_toolset *set, const th_jso
         tool->group = th_strdup(self->source->name);
         th_list_add(&names, tool->name);
     }
+    TH_EACH (th_tool, other, &set->others)
+        other->group = th_strdup(self->source->name);
     th_text_add_excerpt(&text, about ?: "", GROUP_DESCRIPTION_COLUMNS);
     th_buf_puts(&text, text.length ? " Tools: " : "Tools: ");
     th_buf_join(&text, &names, NAMES_IN_DESCRIPTION);
@@ -123,11 +142,23 @@ static void add_tool(const client *self, th_toolset *set, const th_json *tool, t
         th_toolset_add(set, th_json_copy(tool), &tool_ops, NULL);
 }
 
+static void add_others(const client *self, th_toolset *set, const th_json *hello,
+                       const th_json *lists) {
+    for (th_feature feature = TH_FEATURE_PROMPT; feature <= TH_FEATURE_TEMPLATE; feature++)
+        TH_JSON_EACH (item, th_json_if_array(th_json_get(lists, th_mcp_lists[feature].key)))
+            if (th_json_get_text(item, th_feature_key(feature)))
+                th_toolset_offer(set, feature, th_json_copy(item), &tool_ops, NULL);
+    if (self->options.is_gateway && th_json_get(th_json_get(hello, "capabilities"), "resources"))
+        th_toolset_offer(set, TH_FEATURE_UNLISTED, th_mcp_identity(self->source->name), &tool_ops,
+                         NULL);
+}
+
 static void publish(client *self, const th_json *hello, const th_json *lists) {
     th_toolset *set = th_toolset_new(NULL, self);
     th_list problems = {0};
     TH_JSON_EACH (tool, th_json_if_array(th_json_get(lists, "tools")))
         add_tool(self, set, tool, &problems);
+    add_others(self, set, hello, lists);
     if (self->auto_group && !self->config->source.options.group)
         describe_own_group(self, set, hello);
     else if (self->config->source.options.group && self->config->description)
@@ -151,6 +182,23 @@ static void on_down(void *data, const char *message) {
     th_source_fail(((client *)data)->source, "%s", message);
 }
 
+static void on_updated(void *data, const char *uri) {
+    th_toolkit_updated(((client *)data)->source, uri);
+}
+
+static void follow(th_source *source, const char *uri, bool follows) {
+    th_link *link = ((client *)source->data)->link;
+    if (!link)
+        return;
+    if (follows)
+        th_json_set(link->connection.followed, uri, th_json_bool(true));
+    else
+        th_json_remove(link->connection.followed, uri);
+    th_connection_follow(&link->connection, uri);
+    if (source->is_asleep)
+        th_link_open(link);
+}
+
 static void close_source(th_source *source) {
     client *self = source->data;
     TH_EACH (user_link, user, &self->users)
@@ -163,7 +211,7 @@ static void close_source(th_source *source) {
 }
 
 th_source *th_mcp_client_add(th_toolkit *toolkit, const th_server_config *config, bool auto_group) {
-    static const th_source_ops ops = {.close = close_source};
+    static const th_source_ops ops = {.close = close_source, .follow = follow};
     client *self = TH_NEW(client);
     th_source *source = th_source_add(toolkit, TH_SOURCE_MCP, config->source.name);
     *self = (client){.source = source, .config = config, .auto_group = auto_group};
@@ -186,12 +234,23 @@ void th_mcp_client_connect(th_source *source, const th_client_options *options) 
         return;
     }
     self->options = *options;
-    self->link = new_link(self, &(th_link_events){on_listed, on_down, NULL, self});
+    self->link = new_link(self, &(th_link_events){on_listed, on_down, on_updated, self});
     self->link->stays_up = true;
     self->link->connection.wanted_lists =
         options->is_gateway ? (1U << TH_LIST_COUNT) - 1 : 1U << TH_LIST_TOOLS;
+    char *id = th_source_id(source);
+    TH_JSON_EACH (uri, th_json_get(source->toolkit->followed, id))
+        follow(source, th_json_key(uri), true);
+    free(id);
     th_json *cached =
         self->config->lazy == TH_ON && !options->is_eager ? th_cache_read(self->config) : NULL;
+    /* What was cached for its tools alone will not do. */
+    const th_json *offers = th_json_get(th_json_get(cached, "hello"), "capabilities");
+    if (options->is_gateway && th_json_count(th_json_get(cached, "lists")) < 2 &&
+        (th_json_get(offers, "prompts") || th_json_get(offers, "resources"))) {
+        th_json_free(cached);
+        cached = NULL;
+    }
     source->is_asleep = cached != NULL;
     if (cached)
         publish(self, th_json_get(cached, "hello"), th_json_get(cached, "lists"));

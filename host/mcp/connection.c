@@ -214,17 +214,10 @@ static void on_noise(th_rpc *rpc, const char *text, const char *fault) {
 }
 
 static void handle(th_rpc *rpc, th_rpc_request *request) {
-    static const struct {
-        const char *method;
-        unsigned lists;
-    } news[] = {{"notifications/tools/list_changed", 1U << TH_LIST_TOOLS},
-                {"notifications/prompts/list_changed", 1U << TH_LIST_PROMPTS},
-                {"notifications/resources/list_changed",
-                 1U << TH_LIST_RESOURCES | 1U << TH_LIST_TEMPLATES}};
     th_connection *connection = connection_of(rpc);
-    for (size_t i = 0; i < TH_LENGTH(news); i++)
-        if (strcmp(request->method, news[i].method) == 0)
-            th_connection_relist(connection, news[i].lists);
+    for (th_list_kind kind = 0; kind < TH_LIST_COUNT; kind++)
+        if (strcmp(request->method, th_mcp_lists[kind].changed) == 0)
+            th_connection_relist(connection, 1U << kind);
     if (strcmp(request->method, "ping") == 0)
         th_rpc_answer(request, th_json_object());
     else
@@ -239,7 +232,7 @@ void th_connection_request(th_connection *connection, th_rpc_pending *pending, c
                          th_revision_name(connection->revision));
         th_json_add(meta, TH_MCP_META("clientInfo"), th_mcp_identity("toolhost"));
         th_json_add(meta, TH_MCP_META("clientCapabilities"),
-                    th_json_copy(capabilities) ?: th_json_object());
+                    th_revision_forward_capabilities(capabilities));
     }
     th_rpc_pending ignored = {0};
     connection->schema = schema;

@@ -8,15 +8,6 @@
 
 typedef enum { TH_CONNECTION_DOWN, TH_CONNECTION_OPENING, TH_CONNECTION_READY } th_connection_state;
 
-/* As bits, 1 << each. */
-typedef enum {
-    TH_LIST_TOOLS,
-    TH_LIST_PROMPTS,
-    TH_LIST_RESOURCES,
-    TH_LIST_TEMPLATES,
-    TH_LIST_COUNT
-} th_list_kind;
-
 typedef struct th_connection th_connection;
 
 typedef struct {
@@ -39,7 +30,7 @@ struct th_connection {
     th_revision revision;
     th_json *hello; /* its answer to initialize or server/discover */
     th_json *lists; /* {"tools": [...], "prompts", "resources", "resourceTemplates"} */
-    /* For the owner to set: the lists to get, and the resources to follow, as URIs to counts. */
+    /* For the owner to set: the lists to get, and the resources to follow, as keys. */
     unsigned wanted_lists;
     th_json *followed;
 

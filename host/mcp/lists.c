@@ -13,19 +13,11 @@ enum {
     LONGEST_RELISTEN_MS = 60000
 };
 
-static const struct {
-    const char *method, *key, *capability, *news;
-} kinds[TH_LIST_COUNT] = {
-    {"tools/list", "tools", "tools", "toolsListChanged"},
-    {"prompts/list", "prompts", "prompts", "promptsListChanged"},
-    {"resources/list", "resources", "resources", "resourcesListChanged"},
-    {"resources/templates/list", "resourceTemplates", "resources", "resourcesListChanged"}};
-
 static void request_page(th_connection *connection, const char *cursor) {
     th_json *params = th_json_object();
     th_json_add_text(params, "cursor", cursor);
-    th_connection_request(connection, &connection->page, kinds[connection->listing].method, params,
-                          NULL, NULL);
+    th_connection_request(connection, &connection->page, th_mcp_lists[connection->listing].method,
+                          params, NULL, NULL);
 }
 
 static void drop_partial(th_connection *connection) {
@@ -40,8 +32,8 @@ static void list_from(th_connection *connection, th_list_kind kind) {
         bool is_stale = connection->stale_lists & connection->wanted_lists & 1U << kind;
         connection->stale_lists &= ~(1U << kind);
         /* Some servers with tools do not declare them, so each is asked. */
-        if (is_stale &&
-            (kind == TH_LIST_TOOLS || th_connection_capability(connection, kinds[kind].capability)))
+        if (is_stale && (kind == TH_LIST_TOOLS ||
+                         th_connection_capability(connection, th_mcp_lists[kind].capability)))
             break;
     }
     if (kind < TH_LIST_COUNT) {
@@ -75,7 +67,8 @@ void th_lists_give_up(th_connection *connection, char *message) {
 
 static void on_page(th_rpc_pending *pending, th_rpc_reply *reply) {
     th_connection *connection = TH_OWNER(pending, th_connection, page);
-    const char *method = kinds[connection->listing].method, *key = kinds[connection->listing].key;
+    const char *method = th_mcp_lists[connection->listing].method,
+               *key = th_mcp_lists[connection->listing].key;
     th_json *page = th_json_if_array(th_json_get(reply->result, key));
     const char *cursor = th_json_get_text(reply->result, "nextCursor");
     while (th_json_first(page))
@@ -125,9 +118,10 @@ static void listen_for_news(void *data) {
             *filter = th_json_add(params, "notifications", th_json_object());
     for (th_list_kind kind = 0; kind < TH_LIST_COUNT; kind++)
         if (connection->wanted_lists & 1U << kind &&
-            th_json_is_true(th_json_get(
-                th_connection_capability(connection, kinds[kind].capability), "listChanged")))
-            th_json_set(filter, kinds[kind].news, th_json_bool(true));
+            th_json_is_true(
+                th_json_get(th_connection_capability(connection, th_mcp_lists[kind].capability),
+                            "listChanged")))
+            th_json_set(filter, th_mcp_lists[kind].news, th_json_bool(true));
     TH_JSON_EACH (uri, connection->followed)
         th_json_push(th_json_ensure(filter, "resourceSubscriptions", th_json_array),
                      th_json_string(th_json_key(uri)));

@@ -89,6 +89,7 @@ static void accept_result(th_remote *call, th_json *result) {
     th_json *meta = th_revision_forward_meta(th_json_get(result, "_meta"));
     th_json_remove(meta, TH_META_ERROR);
     th_json_remove(result, "resultType");
+    th_json_remove(result, "inputRequests");
     if (th_json_first(th_json_set(result, "_meta", meta)) == NULL)
         th_json_remove(result, "_meta");
     if (is_tool_call(call) && !th_json_is_array(th_json_get(result, "content")))

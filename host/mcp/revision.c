@@ -19,6 +19,15 @@ static const struct {
                      {"audio", TH_MCP_2025_03_26},
                      {"resource_link", TH_MCP_2025_06_18}};
 
+const struct th_mcp_list th_mcp_lists[TH_LIST_COUNT] = {
+    {"tools/list", "tools", "tools", "toolsListChanged", "notifications/tools/list_changed"},
+    {"prompts/list", "prompts", "prompts", "promptsListChanged",
+     "notifications/prompts/list_changed"},
+    {"resources/list", "resources", "resources", "resourcesListChanged",
+     "notifications/resources/list_changed"},
+    {"resources/templates/list", "resourceTemplates", "resources", "resourcesListChanged",
+     "notifications/resources/list_changed"}};
+
 th_revision th_revision_named(const char *name) {
     th_revision revision = TH_MCP_LATEST;
     while (revision != TH_MCP_UNKNOWN && !th_text_is(names[revision], name))
@@ -38,6 +47,13 @@ th_revision th_revision_best_of(const th_json *offered) {
     while (revision != TH_MCP_UNKNOWN && !th_json_has_text(offered, names[revision]))
         revision--;
     return revision;
+}
+
+th_json *th_revision_all(void) {
+    th_json *all = th_json_array();
+    for (th_revision revision = TH_MCP_LATEST; revision; revision--)
+        th_json_push(all, th_json_string(names[revision]));
+    return all;
 }
 
 th_json *th_mcp_identity(const char *name) {
@@ -81,8 +97,17 @@ static void mend_members(th_json *schema) {
         th_json_remove(schema, "required");
 }
 
-void th_revision_adapt_tool(th_json *definition) {
+void th_revision_adapt_item(th_revision revision, th_list_kind kind, th_json *definition) {
     remove_nulls(definition);
+    if (!th_json_get_text(definition, "name"))
+        th_json_set(
+            definition, "name",
+            th_json_copy(th_json_get(definition, "uri") ?: th_json_get(definition, "uriTemplate")));
+    if (kind != TH_LIST_TOOLS)
+        return;
+    th_json_remove(definition, "execution"); /* it offers tasks, which this host does not pass on */
+    if (th_revision_is_stateless(revision) && !th_json_get_text(definition, "description"))
+        th_json_set(definition, "description", th_json_copy(th_json_get(definition, "name")));
     remove_nulls(th_json_get(definition, "annotations"));
     th_json *input = th_json_get(definition, "inputSchema");
     if (!th_json_is_object(input))
@@ -91,7 +116,8 @@ void th_revision_adapt_tool(th_json *definition) {
         th_json_set(input, "type", th_json_string("object"));
     mend_members(input);
     mend_members(th_json_get(definition, "outputSchema"));
-    if (!is_object_schema(th_json_get(definition, "outputSchema")))
+    if (!th_revision_is_stateless(revision) &&
+        !is_object_schema(th_json_get(definition, "outputSchema")))
         th_json_remove(definition, "outputSchema");
 }
 
@@ -102,17 +128,32 @@ static bool knows_part(th_revision revision, const th_json *part) {
     return false;
 }
 
+static th_json *adapt_part(th_revision revision, th_json *container, th_json *part) {
+    if (!part || knows_part(revision, part))
+        return part;
+    th_buf text = {0};
+    th_result_describe_part(&text, part);
+    part = th_json_swap(container, part, th_result_text_part(th_buf_text(&text)));
+    th_buf_free(&text);
+    return part;
+}
+
 void th_revision_adapt_result(th_revision revision, th_json *result) {
-    th_json *content = th_json_get(result, "content");
-    TH_JSON_EACH (part, content) {
-        if (knows_part(revision, part))
-            continue;
-        th_buf text = {0};
-        th_result_describe_part(&text, part);
-        part = th_json_swap(content, part, th_result_text_part(th_buf_text(&text)));
-        th_buf_free(&text);
+    if (th_revision_is_stateless(revision)) {
+        th_json_set(
+            result, "resultType",
+            th_json_string(th_json_get(result, "inputRequests") ? "input_required" : "complete"));
+        th_json_set(th_json_if_object(th_json_get(result, "_meta"))
+                        ?: th_json_set(result, "_meta", th_json_object()),
+                    TH_MCP_META("serverInfo"), th_mcp_identity("toolhost"));
+        return;
     }
-    const th_json *structured = th_json_get(result, "structuredContent");
+    th_json *content = th_json_if_array(th_json_get(result, "content"));
+    TH_JSON_EACH (part, content)
+        part = adapt_part(revision, content, part);
+    TH_JSON_EACH (message, th_json_if_array(th_json_get(result, "messages")))
+        adapt_part(revision, message, th_json_get(message, "content"));
+    const th_json *structured = content ? th_json_get(result, "structuredContent") : NULL;
     bool readable = revision >= TH_MCP_2025_06_18 && th_json_is_object(structured);
     char *unsaid = structured && !readable ? th_result_unsaid(result) : NULL;
     if (unsaid)
@@ -129,5 +170,14 @@ th_json *th_revision_forward_meta(const th_json *meta) {
         if (!th_text_is(key, "progressToken") && !th_text_starts(key, "io.modelcontextprotocol/"))
             th_json_add(forwarded, key, th_json_copy(member));
     }
+    return forwarded;
+}
+
+th_json *th_revision_forward_capabilities(const th_json *capabilities) {
+    static const char *const relayed[] = {"elicitation", "sampling", "roots"};
+    th_json *forwarded = th_json_object();
+    for (size_t i = 0; i < TH_LENGTH(relayed); i++)
+        if (th_json_is_object(th_json_get(capabilities, relayed[i])))
+            th_json_add(forwarded, relayed[i], th_json_copy(th_json_get(capabilities, relayed[i])));
     return forwarded;
 }

@@ -22,8 +22,24 @@ static inline bool th_revision_is_stateless(th_revision revision) {
     return revision > TH_MCP_LAST_WITH_HANDSHAKE;
 }
 
+/* As bits, 1 << each. They are in the order of th_feature. */
+typedef enum {
+    TH_LIST_TOOLS,
+    TH_LIST_PROMPTS,
+    TH_LIST_RESOURCES,
+    TH_LIST_TEMPLATES,
+    TH_LIST_COUNT
+} th_list_kind;
+
+/* `news` is how subscriptions/listen asks for the notification `changed`. */
+extern const struct th_mcp_list {
+    const char *method, *key, *capability, *news, *changed;
+} th_mcp_lists[TH_LIST_COUNT];
+
 /* The latest that we know in an array of names, or TH_MCP_UNKNOWN. */
 th_revision th_revision_best_of(const th_json *offered);
+/* Their names, the latest first. */
+th_json *th_revision_all(void);
 /* {"name", "version"} */
 th_json *th_mcp_identity(const char *name);
 
@@ -37,10 +53,12 @@ th_revision th_revision_agree(const th_json *params);
 th_json *th_mcp_greeting(th_revision revision, const char *role, const char *name,
                          const char *capabilities);
 
-/* Mends only what would make a client, of any of these revisions, refuse the whole list. */
-void th_revision_adapt_tool(th_json *definition);
-/* Turns what the revision lacks into text. */
+/* Mends only what would make a client refuse the whole list. */
+void th_revision_adapt_item(th_revision revision, th_list_kind kind, th_json *definition);
+/* Adds what the revision needs, and turns what it lacks into text. */
 void th_revision_adapt_result(th_revision revision, th_json *result);
+/* Those of a caller's capabilities that still hold with this host in between. */
+th_json *th_revision_forward_capabilities(const th_json *capabilities);
 /* A copy of a caller's `_meta` for the next hop, without what belongs to the first. */
 th_json *th_revision_forward_meta(const th_json *meta);
 

@@ -190,7 +190,7 @@ static void take_message(th_rpc *rpc, th_json *message, struct th_rpc_batch *bat
     const char *fault = "this is not a JSON-RPC request: it needs a \"method\", and any \"id\" "
                         "must be a string or a number";
     if (!method && (th_json_get(message, "result") || th_json_get(message, "error")))
-        take_response(rpc, message);
+        take_response(rpc->asker ?: rpc, message);
     else if (rpc->ops->noise)
         rpc->ops->noise(rpc, text, NULL);
     else

@@ -62,6 +62,8 @@ struct th_rpc {
     int64_t last_id;
     /* The request of ours on whose stream the text at hand has come, or 0. Its owner sets it. */
     int64_t related;
+    /* Whose requests the answers that come here are for, if not its own. */
+    th_rpc *asker;
     TAILQ_HEAD(, th_rpc_pending) pending;
 };
 

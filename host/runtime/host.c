@@ -71,6 +71,7 @@ static void adopt(th_host *host, th_config *config) {
     th_list_add(&host->earlier, old);
     host->config = config;
     host->toolkit->options = &config->toolkit;
+    host->gateway.config = &config->serve;
     th_loader_reconfigure(host->plugins, config);
     arrange_servers(host);
     th_skills_reconfigure(host->skills, config);
@@ -110,6 +111,7 @@ th_host *th_host_open(const char *config_path, const char *home, char **error) {
                       .loop = loop,
                       .toolkit = th_toolkit_new(loop, &config->toolkit)};
     host->client.home = host->home;
+    host->gateway = (th_gateway){.toolkit = host->toolkit, .config = &config->serve};
     host->stamp = stamp_files(host);
     host->plugins = th_loader_start(host->toolkit, config, host->home);
     arrange_servers(host);
@@ -138,6 +140,7 @@ void th_host_go_live(th_host *host) {
 
 bool th_host_close(th_host *host) {
     th_watch_free(host->watch);
+    th_gateway_clear(&host->gateway);
     th_loader_free(host->plugins);
     th_toolkit_free(host->toolkit);
     th_agent_close(host->agent);

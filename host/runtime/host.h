@@ -5,6 +5,7 @@
 
 #include "agent/agent.h"
 #include "config/config.h"
+#include "gateway/gateway.h"
 #include "mcp/client.h"
 #include "toolkit/toolkit.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     struct th_loader *plugins;
     th_source *skills, *search;
     th_agent *agent;
+    th_gateway gateway;
     th_client_options client; /* for the front end to change before it connects */
 
     th_list servers; /* th_source */

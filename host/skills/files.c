@@ -6,13 +6,14 @@
 #include "base/front_matter.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "toolkit/result.h"
 
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_LISTED = 200, MAX_FOLDERS = 1000 };
+enum { MAX_FOLDERS = 1000 };
 
 typedef struct {
     const th_skill *skill;
@@ -181,6 +182,28 @@ static th_json *load_path(const skill_folder *in, const char *path, char **error
     return result;
 }
 
+th_json *th_skill_read_resource(const th_skill *skill, const char *path) {
+    char *root = th_path_canonical(skill->folder), *error = NULL;
+    char *real =
+        th_skill_path_is_instructions(path) ? th_strdup(skill->file) : th_path_beneath(root, path);
+    th_buf bytes = {0};
+    th_json *contents = NULL;
+    if (real && (th_text_is(real, skill->file) || !is_private(real + strlen(root))) &&
+        th_file_read(real, TH_MAX_SKILL_FILE, &bytes, &error)) {
+        const char *text = th_buf_text(&bytes);
+        bool is_text = strlen(text) == bytes.length && th_utf8_is_valid(text);
+        char *blob = is_text ? NULL : th_base64_encode(text, bytes.length);
+        th_json_add_text(contents = th_json_object(), "mimeType", th_text_ends(real, ".md") ? "text/markdown" : image_type(real) ?: is_text ? "text/plain" : "application/octet-stream");
+        th_json_add_text(contents, is_text ? "text" : "blob", blob ?: text);
+        free(blob);
+    }
+    th_buf_free(&bytes);
+    free(error);
+    free(real);
+    free(root);
+    return contents;
+}
+
 bool th_skill_path_is_instructions(const char *path) {
     while (th_text_starts(path, "./"))
         path += 2;
@@ -188,7 +211,7 @@ bool th_skill_path_is_instructions(const char *path) {
 }
 
 th_json *th_skill_load(const th_skill *skill, const char *path, const char *place, char **error) {
-    skill_folder in = {skill, realpath(skill->folder, NULL), MAX_LISTED};
+    skill_folder in = {skill, realpath(skill->folder, NULL), TH_MAX_LISTED_FILES};
     while (th_text_starts(path, "./"))
         path += 2;
     th_json *result = NULL;

@@ -9,6 +9,8 @@
  * if that is NULL, where they are. Nothing outside the skill's folder can be reached. */
 th_json *th_skill_load(const th_skill *skill, const char *path, const char *place, char **error);
 
+/* Blocks. A file as it is, as MCP's resource contents without the URI; or NULL. */
+th_json *th_skill_read_resource(const th_skill *skill, const char *path);
 bool th_skill_path_is_instructions(const char *path);
 /* Blocks. Adds the paths of its other files, without hidden ones. Returns false past `most`. */
 bool th_skill_list_files(const th_skill *skill, size_t most, th_list *files);

@@ -65,7 +65,8 @@ static bool is_bound(const th_view *view, const th_group *group, const th_card *
     TH_EACH (const char, name, card->groups)
         if (strcasecmp(name, group->name) == 0 && th_view_can_equip(view, group))
             return true;
-    return group->options && th_text_matches_any(&group->options->skills, card->name);
+    return group->options && th_view_allows_group(view, group) &&
+           th_text_matches_any(&group->options->skills, card->name);
 }
 
 /* Adds its tools to `entries`. Returns whether the session has changed. */
@@ -215,5 +216,6 @@ th_toolset *th_skill_toolset_new(th_library *library) {
         " \"annotations\": {\"readOnlyHint\": true}}");
     th_toolset_add(set, definition, &ops, NULL);
     set->skills = &library->cards;
+    th_skills_offer(set, library);
     return set;
 }

@@ -8,4 +8,7 @@
 /* A set with that one tool, which holds the library. */
 th_toolset *th_skill_toolset_new(th_library *library);
 
+/* For that: adds each skill as a prompt, and its files as resources. */
+void th_skills_offer(th_toolset *set, const th_library *library);
+
 #endif

@@ -146,7 +146,7 @@ th_source *th_mirror_add(th_toolkit *toolkit, const th_repository_config *sectio
     *self = (mirror){.source = source,
                      .changed = changed,
                      .data = data,
-                     .watcher = {try_to_start},
+                     .watcher.changed = try_to_start,
                      .job = {.work = fetch, .done = fetched}};
     th_repository_init(&self->repository, section, config, home);
     free(th_copy_find(self->repository.cache, &self->version));

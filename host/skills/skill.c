@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "config/values.h"
+#include "skills/files.h"
 #include "toolkit/tool.h"
 
 #include <string.h>
@@ -121,7 +122,9 @@ th_skill *th_skill_read(const char *file, const struct stat *status, const char 
     skill->folder = th_path_folder(file);
     skill->status = *status;
     skill->repository = th_strdup(repository);
-    read_skill(skill, &skill->failure);
+    skill->folder_stamp = th_path_stamp(skill->folder);
+    if (read_skill(skill, &skill->failure))
+        th_skill_list_files(skill, TH_MAX_LISTED_FILES, &skill->files);
     skill->version = skill->version ?: th_strdup(version);
     return skill;
 }
@@ -133,7 +136,8 @@ static bool same_time(struct timespec a, struct timespec b) {
 bool th_skill_is_current(const th_skill *skill, const struct stat *status) {
     const struct stat *old = &skill->status;
     return same_time(old->st_mtim, status->st_mtim) && old->st_size == status->st_size &&
-           old->st_ino == status->st_ino && old->st_mode == status->st_mode;
+           old->st_ino == status->st_ino && old->st_mode == status->st_mode &&
+           th_path_stamp(skill->folder) == skill->folder_stamp;
 }
 
 th_skill *th_skill_hold(th_skill *skill) {
@@ -156,6 +160,7 @@ void th_skill_release(th_skill *skill) {
     free(skill->version);
     th_list_free_all(&skill->requires);
     th_list_free_all(&skill->groups);
+    th_list_free_all(&skill->files);
     th_json_free(skill->front_matter);
     free(skill);
 }

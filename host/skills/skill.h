@@ -12,17 +12,19 @@ typedef struct {
     atomic_size_t references;
     char *file, *folder; /* its SKILL.md, and what holds that */
     struct stat status;  /* of that, when it was read */
+    uint64_t folder_stamp;
     char *repository;
     /* Either this, or all that follow. */
     char *failure;
     char *name, *description;
     char *requirement, *effect, *execution, *version; /* any may be NULL */
     th_list requires, groups;                         /* names */
+    th_list files; /* the first of its others, when its folder last changed */
     int64_t priority;
     th_json *front_matter;
 } th_skill;
 
-enum { TH_MAX_SKILL_FILE = 16 << 20 };
+enum { TH_MAX_SKILL_FILE = 16 << 20, TH_MAX_LISTED_FILES = 200 };
 
 /* A folder that skills are read from. */
 typedef struct {

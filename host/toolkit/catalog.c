@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "toolkit/alias.h"
+#include "toolkit/features.h"
 #include "toolkit/filter.h"
 #include "toolkit/hooks.h"
 #include "toolkit/presets.h"
@@ -126,17 +127,19 @@ static void name_entry(th_entry *entry, const char *prefix, const char *name) {
                                       : SIZE_MAX));
 }
 
-static void add_tool(builder *build, const th_source *source, const th_tool *tool) {
+th_entry *th_entry_new(const th_source *source, const th_tool *tool) {
     const th_source_options *options = options_of(source);
     th_entry *entry = TH_NEW(th_entry);
-    *entry = (th_entry){.tool = tool,
-
-                        .source_id = th_source_id(source),
-                        .source_kind = source->kind,
-                        .timeout_ms = options->timeout_ms ?: tool->timeout_ms ?: default_timeouts_ms[source->kind]};
+    *entry = (th_entry){.tool = tool, .source_id = th_source_id(source), .source_kind = source->kind, .timeout_ms = options->timeout_ms ?: tool->timeout_ms ?: default_timeouts_ms[source->kind]};
     entry->max_timeout_ms =
         options->max_timeout_ms
             ?: entry->timeout_ms * (source->kind == TH_SOURCE_MCP ? PATIENCE_WITH_PROGRESS : 1);
+    return entry;
+}
+
+static void add_tool(builder *build, const th_source *source, const th_tool *tool) {
+    const th_source_options *options = options_of(source);
+    th_entry *entry = th_entry_new(source, tool);
     name_entry(entry, options->prefix, tool->name);
     char *error = NULL;
     if (!th_presets_resolve(&options->presets, tool, &entry->presets, &error)) {
@@ -171,6 +174,8 @@ static void add_source(builder *build, const th_source *source) {
     TH_EACH (const th_tool, tool, &kept)
         add_tool(build, source, tool);
     th_list_free(&kept);
+    if (options_of(source)->group && source->tools->others.count)
+        ensure_group(build->catalog, options_of(source)->group);
     TH_EACH (const th_group_options, described, &source->tools->groups) {
         th_group *group = ensure_group(build->catalog, described->name);
         group->active = group->active || described->active == TH_ON;
@@ -297,6 +302,7 @@ th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *o
     TH_EACH (const th_source, source, sources)
         apply_fallback(catalog, source, heard_from == sources->count);
     link_skills(catalog);
+    th_features_add(catalog, &ranked);
     if (heard_from == sources->count)
         th_catalog_find_slips(catalog, &build.used_denials);
     th_map_free(&build.used_denials);
@@ -315,6 +321,11 @@ void th_catalog_release(th_catalog *catalog) {
         return;
     TH_EACH (th_entry, entry, &catalog->entries)
         free_entry(entry);
+    TH_EACH (th_entry, entry, &catalog->others)
+        free_entry(entry);
+    for (size_t i = 0; i < TH_FEATURE_COUNT; i++)
+        th_map_free(&catalog->others_by_name[i]);
+    th_list_free(&catalog->others);
     TH_EACH (th_group, group, &catalog->groups) {
         free(group->name);
         free(group->key);

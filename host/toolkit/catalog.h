@@ -41,10 +41,14 @@ typedef struct {
     bool lacks_hooks; /* a plugin that has some is still starting */
     th_list problems; /* th_problem */
     th_map entries_by_name, groups_by_name;
+    th_list others; /* th_entry: prompts and resources; see features.h */
+    th_map others_by_name[TH_FEATURE_COUNT];
     th_list toolsets;
 } th_catalog;
 
 th_catalog *th_catalog_build(const th_list *sources, const th_toolkit_options *options);
+/* For that: an entry that has no name yet. */
+th_entry *th_entry_new(const th_source *source, const th_tool *tool);
 th_catalog *th_catalog_hold(th_catalog *catalog);
 /* Accepts NULL. */
 void th_catalog_release(th_catalog *catalog);

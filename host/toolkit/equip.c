@@ -77,7 +77,7 @@ static bool prepare(th_invocation *invocation, char **error) {
         if (!name)
             return TH_FAIL(error, "\"to_activate\" must hold only group names, as strings");
         const th_group *group = th_catalog_group(view->catalog, name);
-        if (group && group->scope == TH_SCOPE_META)
+        if (group && group->scope == TH_SCOPE_META && th_view_allows_group(view, group))
             continue;
         th_error_set(error, "\"%.*s\" is not a group that you can equip, so nothing was changed",
                      TH_MAX_NAME_LENGTH, name);
@@ -109,7 +109,9 @@ static char *write_state(const th_view *view, const th_view *reader) {
     write_group_names(&out, view, false);
     th_list entries = {0};
     th_view_list(view, false, &entries);
-    const char *heading = "\nTools from the equipped groups:";
+    const char *heading = reader->caller.route == TH_ROUTE_MCP && !reader->caller.session
+                              ? "\nYour tool list stays as it is. Call these with call_tool:"
+                              : "\nTools from the equipped groups:";
     TH_EACH (const th_entry, entry, &entries) {
         if (!entry->groups.count)
             continue;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "toolkit/arguments.h"
+#include "toolkit/features.h"
 #include "toolkit/hooks.h"
 #include "toolkit/permission.h"
 #include "toolkit/presets.h"
@@ -48,7 +49,7 @@ static th_json *arguments_to_show(const th_invocation *invocation) {
 }
 
 static bool has_hooks(const th_invocation *invocation, th_hook_point point) {
-    return th_hooks_exist(invocation->view.catalog, point) &&
+    return th_hooks_exist(invocation->view.catalog, point) && !invocation->method &&
            !(invocation->entry && invocation->entry->tool->ops->forwards);
 }
 
@@ -230,7 +231,7 @@ static bool find(th_invocation *invocation, const char *name, char **error) {
         th_error_suggest(error, name, &names);
     TH_EACH (const th_source, source, &invocation->toolkit->sources) {
         char *label = th_source_label(source);
-        if (!source->tools)
+        if (!source->tools && !view->caller.groups)
             th_error_set(error, "%s\n  %s %s, so its tools are unknown", *error, label,
                          source->failure ? "has failed" : "is still starting");
         free(label);
@@ -277,7 +278,7 @@ static void execute(th_invocation *invocation) {
     char *error = NULL;
     bool is_valid =
         !ops->checked || th_arguments_check(schema_of(invocation), invocation->arguments, &error);
-    if (is_valid && !th_permit(invocation))
+    if (is_valid && !invocation->method && !th_permit(invocation))
         return;
     if (!is_valid || (ops->prepare && !ops->prepare(invocation, &error))) {
         th_invocation_refuse_arguments(invocation, error);
@@ -338,6 +339,7 @@ th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request) {
         th_json_free(request->arguments);
         invocation->arguments = th_json_object();
     }
+    invocation->method = request->method;
     invocation->meta = request->meta;
     invocation->input = request->input;
     invocation->listener = request->listener;
@@ -348,7 +350,15 @@ th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request) {
     bool ended = false;
     invocation->ended = &ended;
     char *error = NULL;
-    if (!find(invocation, request->name, &error))
+    if (request->feature &&
+        (invocation->entry = th_features_find(&invocation->view, request->feature, request->name)))
+        execute(invocation);
+    else if (request->feature)
+        th_invocation_end(invocation, TH_OUTCOME_NO_SUCH_TOOL,
+                          th_result_error(request->feature == TH_FEATURE_PROMPT
+                                              ? "there is no such prompt"
+                                              : "there is no such resource"));
+    else if (!find(invocation, request->name, &error))
         th_invocation_end(invocation, TH_OUTCOME_NO_SUCH_TOOL, th_result_error(error));
     else if (!authorise(invocation, request->unequipped_too, &error))
         th_invocation_end(invocation, TH_OUTCOME_REFUSED, th_result_error(error));

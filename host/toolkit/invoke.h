@@ -50,6 +50,10 @@ typedef struct {
     const th_json *input; /* see TH_OUTCOME_NEEDS_INPUT; the same */
     bool unequipped_too;  /* the tool need only be allowed */
     th_listener listener;
+    /* For a prompt or a resource: MCP's method, whose params are the arguments. No hook or rule
+     * about calls applies, and the result is that method's, unless it is a tool's kind of error. */
+    th_feature feature;
+    const char *method;
 } th_request;
 
 /* Such as "timed_out". */
@@ -68,6 +72,7 @@ struct th_invocation {
     th_toolkit *toolkit;
     th_view view; /* holds the catalog that the call started with */
     const th_entry *entry;
+    const char *method; /* NULL for a tool */
     th_json *arguments; /* an object, with the presets in it */
     const th_json *meta, *input;
     th_listener listener;

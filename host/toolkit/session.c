@@ -1,5 +1,11 @@
 #include "toolkit/session.h"
 #include "base/error.h"
+#include <string.h>
+
+bool th_session_id_is_valid(const char *id) {
+    return th_name_is_valid(id) && strlen(id) <= TH_MAX_ID_LENGTH && *id != '.' &&
+           !strpbrk(id, "/\\");
+}
 
 th_session *th_session_from(th_json *record, th_session *parent) {
     th_session *session = TH_NEW(th_session);

@@ -24,6 +24,11 @@ typedef struct th_session {
     void *data;
 } th_session;
 
+enum { TH_MAX_ID_LENGTH = 128 };
+
+/* Whether it will do for a session or a user, so it is safe as a file's name. */
+bool th_session_id_is_valid(const char *id);
+
 th_session *th_session_new(void);
 /* Whether a stored record has the shape that a session needs. */
 bool th_session_check(const th_json *record, char **error);

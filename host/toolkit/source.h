@@ -18,12 +18,14 @@ typedef enum {
     TH_SOURCE_LATE  /* it still is, but nobody waits any longer */
 } th_source_state;
 
-/* Either may be NULL. */
+/* Any may be NULL. */
 typedef struct {
     /* Looks for changes that the source is not told of. */
     void (*refresh)(th_source *source);
     /* The source is about to be freed, and none of its calls is under way. */
     void (*close)(th_source *source);
+    /* One of its resources has got its first follower, or lost its last. */
+    void (*follow)(th_source *source, const char *uri, bool follows);
 } th_source_ops;
 
 struct th_source {

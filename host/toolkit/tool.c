@@ -10,18 +10,30 @@ th_toolset *th_toolset_new(void (*release)(void *data), void *data) {
     return set;
 }
 
+const char *th_feature_key(th_feature feature) {
+    return feature == TH_FEATURE_RESOURCE   ? "uri"
+           : feature == TH_FEATURE_TEMPLATE ? "uriTemplate"
+                                            : "name";
+}
+
 th_tool *th_toolset_add(th_toolset *set, th_json *definition, const th_tool_ops *ops, void *data) {
+    return th_toolset_offer(set, TH_FEATURE_TOOL, definition, ops, data);
+}
+
+th_tool *th_toolset_offer(th_toolset *set, th_feature feature, th_json *definition,
+                          const th_tool_ops *ops, void *data) {
     bool read_only =
         th_json_is_true(th_json_get(th_json_get(definition, "annotations"), "readOnlyHint"));
     th_tool *tool = TH_NEW(th_tool);
-    *tool = (th_tool){.definition = definition,
-                      .name = th_json_get_text(definition, "name"),
+    *tool = (th_tool){.feature = feature,
+                      .definition = definition,
+                      .name = th_json_get_text(definition, th_feature_key(feature)),
                       .read_only = read_only,
                       .concurrency_safe = read_only,
                       .ops = ops,
                       .owner = set->data,
                       .data = data};
-    th_list_add(&set->tools, tool);
+    th_list_add(feature ? &set->others : &set->tools, tool);
     return tool;
 }
 
@@ -53,6 +65,11 @@ void th_toolset_release(th_toolset *set) {
         free(group->name);
         free(group->description);
     }
+    TH_EACH (th_tool, other, &set->others) {
+        th_json_free(other->definition);
+        free(other->group);
+    }
+    th_list_free_all(&set->others);
     th_list_free_all(&set->tools);
     th_list_free_all(&set->groups);
 

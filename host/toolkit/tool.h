@@ -14,6 +14,20 @@ typedef struct th_invocation th_invocation;
 typedef struct th_hook th_hook;
 typedef struct th_provider th_provider;
 
+/* Prompts and resources are published, found and called as tools are, but only MCP clients see
+ * them. A server's unlisted resources are one more, which is named after the server. */
+typedef enum {
+    TH_FEATURE_TOOL,
+    TH_FEATURE_PROMPT,
+    TH_FEATURE_RESOURCE,
+    TH_FEATURE_TEMPLATE,
+    TH_FEATURE_UNLISTED,
+    TH_FEATURE_COUNT
+} th_feature;
+
+/* The member of a definition that names it, such as "uri". */
+const char *th_feature_key(th_feature feature);
+
 /* All run on the loop and must not block. Only `start` is required. */
 typedef struct {
     /* The host checks argument names and types against the schema. Leave it false for a tool
@@ -39,6 +53,7 @@ typedef struct {
 } th_tool_ops;
 
 struct th_tool {
+    th_feature feature;
     th_json *definition; /* an MCP tool object, whole */
     const char *name;    /* inside the definition */
     char *group;
@@ -57,6 +72,7 @@ typedef struct {
     size_t references;
     th_list tools;               /* th_tool */
     th_list groups;              /* th_group_options, as the source describes them */
+    th_list others;              /* th_tool, of the other features */
     th_hook *hook;               /* may be NULL */
     const th_provider *provider; /* the same */
     const th_cards *skills;      /* the same */
@@ -68,6 +84,9 @@ typedef struct {
 th_toolset *th_toolset_new(void (*release)(void *data), void *data);
 /* Takes over `definition`, which must have a name. The tool's owner is the set's `data`. */
 th_tool *th_toolset_add(th_toolset *set, th_json *definition, const th_tool_ops *ops, void *data);
+/* The same for any feature. */
+th_tool *th_toolset_offer(th_toolset *set, th_feature feature, th_json *definition,
+                          const th_tool_ops *ops, void *data);
 void th_toolset_describe_group(th_toolset *set, const char *name, const char *description,
                                bool active);
 th_toolset *th_toolset_hold(th_toolset *set);

@@ -12,7 +12,7 @@ const char *th_caller_user(const th_caller *caller) {
 
 static bool is_switched_on(const th_view *view, const th_entry *entry) {
     TH_EACH (const th_group, group, &entry->groups)
-        if (th_session_has(view->caller.session, group))
+        if (th_session_has(view->caller.session, group) && th_view_allows_group(view, group))
             return true;
     return entry->groups.count == 0;
 }
@@ -23,8 +23,13 @@ bool th_view_has_equipped(const th_view *view, const th_entry *entry) {
     return (!entry->skill || entry->groups.count) && is_switched_on(view, entry);
 }
 
+bool th_view_allows_group(const th_view *view, const th_group *group) {
+    return !view->caller.groups || th_text_matches_any(view->caller.groups, group->name);
+}
+
 bool th_view_can_equip(const th_view *view, const th_group *group) {
-    return !view->caller.tools && group->scope == TH_SCOPE_META && group->members.count > 0;
+    return !view->caller.tools && group->scope == TH_SCOPE_META && group->members.count > 0 &&
+           th_view_allows_group(view, group);
 }
 
 bool th_view_allows(const th_view *view, const th_entry *entry) {
@@ -32,14 +37,16 @@ bool th_view_allows(const th_view *view, const th_entry *entry) {
         th_rules_forbid(view->caller.deny, entry))
         return false;
     if (entry->tool->is_internal)
-        return view->caller.depth > 0 || view->caller.route == TH_ROUTE_OPERATOR;
+        return view->caller.depth > 0 ||
+               (view->caller.route == TH_ROUTE_OPERATOR && !view->caller.groups);
     if (view->caller.tools && entry->source_kind != TH_SOURCE_BUILTIN &&
         !th_text_matches_any(view->caller.tools, entry->name))
         return false;
     TH_EACH (const th_group, group, &entry->groups)
-        if (group->scope == TH_SCOPE_META)
+        if ((group->scope == TH_SCOPE_META || view->caller.route == TH_ROUTE_OPERATOR) &&
+            th_view_allows_group(view, group))
             return true;
-    return view->caller.route == TH_ROUTE_OPERATOR || is_switched_on(view, entry);
+    return is_switched_on(view, entry);
 }
 
 bool th_view_is_available(const th_view *view, const th_entry *entry) {
@@ -94,7 +101,7 @@ void th_view_write_tool(const th_view *view, const th_entry *entry, th_buf *out)
 
 th_json *th_view_describe(const th_view *view, const th_entry *entry) {
     th_json *definition = th_json_copy(entry->tool->definition);
-    th_json_set(definition, "name", th_json_string(entry->name));
+    th_json_set(definition, th_feature_key(entry->tool->feature), th_json_string(entry->name));
     th_presets_hide(entry->presets, th_json_get(definition, "inputSchema"));
     if (entry->tool->ops->describe)
         entry->tool->ops->describe(entry->tool, view, definition);
@@ -129,7 +136,8 @@ th_json *th_view_to_json(const th_view *view, bool all) {
         th_json_set(tool, "source", th_json_string(entry->source_id));
         th_json *groups = th_json_set(tool, "groups", th_json_array());
         TH_EACH (const th_group, group, &entry->groups)
-            th_json_push(groups, th_json_string(group->name));
+            if (th_view_allows_group(view, group))
+                th_json_push(groups, th_json_string(group->name));
     }
     th_list_free(&entries);
     return listing;

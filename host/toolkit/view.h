@@ -27,7 +27,8 @@ typedef struct {
      */
     const th_list *ask, *deny;
     const char *commands;
-    const char *user; /* or NULL for that of the session, if any */
+    const th_list *groups; /* globs: a tool that has groups must have one of these. NULL for any */
+    const char *user;      /* or NULL for that of the session, if any */
     /* An MCP client's own capabilities, and the least level of log that it wants; else NULL. */
     const th_json *capabilities;
     const char *log_level;
@@ -46,6 +47,7 @@ bool th_view_allows(const th_view *view, const th_entry *entry);
 bool th_view_has_equipped(const th_view *view, const th_entry *entry);
 /* Whether the tool has anything to do for this caller just now. */
 bool th_view_is_available(const th_view *view, const th_entry *entry);
+bool th_view_allows_group(const th_view *view, const th_group *group);
 /* Whether a model may equip the group, and would gain by it. */
 bool th_view_can_equip(const th_view *view, const th_group *group);
 

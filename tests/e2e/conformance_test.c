@@ -47,3 +47,15 @@ static void test_client(const char *revision, size_t required) {
 TEST(the_client_passes_all_that_2025_11_25_requires) { test_client("2025-11-25", 18); }
 
 TEST(the_client_passes_all_that_2026_07_28_requires) { test_client("2026-07-28", 32); }
+
+static void test_server(const char *revision, size_t required) {
+    need_program(NODE);
+    service *s = serve("[mcp.fixture]\ncommand = " FIXTURE);
+    shell(SUITE " server --url %s/mcp --requirements %s -o results >log 2>&1", s->url, revision);
+    assert_string_equal(failures("Server", revision, required), "");
+    assert_string_equal(shut_down(s), "");
+}
+
+TEST(the_server_passes_all_that_2025_11_25_requires) { test_server("2025-11-25", 30); }
+
+TEST(the_server_passes_all_that_2026_07_28_requires) { test_server("2026-07-28", 37); }

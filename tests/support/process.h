@@ -9,6 +9,7 @@
 
 #define TOOLHOST BUILD_DIR "/toolhost"
 #define MOCK_MCP BUILD_DIR "/tests/mock-mcp"
+#define FIXTURE BUILD_DIR "/tests/mock-fixture"
 #define PEERS SOURCE_DIR "/tests/peers"
 #define EVERYTHING PEERS "/node_modules/@modelcontextprotocol/server-everything/dist/index.js"
 

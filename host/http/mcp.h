@@ -1,0 +1,18 @@
+/* Streamable HTTP, in both of its eras. */
+#ifndef TH_HTTP_MCP_H
+#define TH_HTTP_MCP_H
+
+#include "gateway/gateway.h"
+#include "http/exchange.h"
+
+typedef struct th_mcp_http th_mcp_http;
+
+th_mcp_http *th_mcp_http_new(th_gateway *gateway);
+/* `method` is such as "POST". */
+void th_mcp_http_handle(th_mcp_http *self, th_exchange *x, const char *method);
+/* Ends the streams that would never end by themselves. */
+void th_mcp_http_drain(th_mcp_http *self);
+/* Its exchanges must have gone. */
+void th_mcp_http_free(th_mcp_http *self);
+
+#endif
