@@ -1,0 +1,78 @@
+/* [skills.NAME] with `type = git`: skills from a branch, a tag or a commit. */
+#include "git.h"
+
+#include <pthread.h>
+
+const char *setting(th_call *call, const char *key) {
+    const char *value = th_setting(call, key, "");
+    return *value ? value : NULL;
+}
+
+static bool check_settings(th_call *call) {
+    const char *commit = setting(call, "commit"), *problem = NULL;
+    if (!setting(call, "url"))
+        problem = "\"url\" is missing\n  hint: add such as url = https://example.com/skills.git";
+    else if (!!setting(call, "branch") + !!setting(call, "tag") + !!commit > 1)
+        problem = "only one of \"branch\", \"tag\" and \"commit\" may be set";
+    else if (commit && (strlen(commit) != GIT_OID_HEXSZ ||
+                        strspn(commit, "0123456789abcdefABCDEF") != GIT_OID_HEXSZ))
+        problem = "\"commit\" must be all 40 digits of a commit's id\n"
+                  "  hint: `git rev-parse COMMIT` prints them";
+    if (problem)
+        th_fail(call, "%s", problem);
+    return !problem;
+}
+
+/* Not when the plugin starts, since it reads all of the system's certificates. */
+static void start_libgit2(void) { git_libgit2_init(); }
+
+static bool prepare(th_call *call) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libgit2);
+    return check_settings(call);
+}
+
+typedef struct {
+    th_call *call;
+    const snapshot *from;
+    th_skill_sink *sink;
+} copy;
+
+static bool copy_file(void *data, const char *folder, const git_tree_entry *file) {
+    const copy *job = data;
+    git_blob *blob = read_file(job->call, job->from, folder, file);
+    if (!blob)
+        return false;
+    th_skill_file given = {th_format(job->call, "%s%s", folder, git_tree_entry_name(file)),
+                           git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob),
+                           git_tree_entry_filemode(file) == GIT_FILEMODE_BLOB_EXECUTABLE};
+    bool added = job->sink->add(job->sink, &given);
+    git_blob_free(blob);
+    return added;
+}
+
+/* The version is the id of the root's tree, so a commit that leaves the skills alone is no change.
+ */
+static const char *fetch(th_call *call, const char *known, th_skill_sink *sink) {
+    snapshot from = {0};
+    const char *version = NULL;
+    if (prepare(call) && update_clone(call) && open_snapshot(call, &from)) {
+        version = th_format(call, "%s", git_oid_tostr_s(git_tree_id(from.root)));
+        if (!known || strcmp(known, version) != 0)
+            each_file(call, &from, copy_file, &(copy){call, &from, sink});
+    }
+    close_snapshot(&from);
+    return version;
+}
+
+static const char *history(th_call *call, const char *name) {
+    snapshot from = {0};
+    const char *lines =
+        prepare(call) && open_snapshot(call, &from) ? list_changes(call, &from, name) : NULL;
+    close_snapshot(&from);
+    return lines;
+}
+
+TH_REPOSITORY(repository, .type = "git", .keys = KEYS, .fetch = fetch, .history = history);
+
+TH_PLUGIN("skills-git", "1.0.0", TH_TOOLS(), .extensions = repository);
