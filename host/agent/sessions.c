@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LOCK_RETRY_MS = 50 };
+enum { LOCK_RETRY_MS = 50, RENEWALS_IN_A_LEASE = 3 };
 
 struct th_sessions {
     th_loop *loop;
@@ -24,7 +24,7 @@ struct th_lease {
     th_lease_done *done;
     void *data;
     th_lease *behind;
-    bool in_line, busy, released;
+    bool has_store, in_line, busy, released;
     th_timer timer;
     th_session *session;
     char *unsaved;
@@ -93,6 +93,12 @@ static void save_work(th_job *job) {
     th_replace(&lease->text, NULL);
 }
 
+static void renew_work(th_job *job) {
+    th_lease *lease = TH_OWNER(job, th_lease, job);
+    th_store *store = lease->sessions->store;
+    store->ops->renew(store, lease->key, lease->lock, &lease->error);
+}
+
 static void unlock_work(th_job *job) {
     th_lease *lease = TH_OWNER(job, th_lease, job);
     lease->sessions->store->ops->unlock(lease->sessions->store, lease->key, lease->lock);
@@ -100,6 +106,7 @@ static void unlock_work(th_job *job) {
 }
 
 static void submit(th_lease *lease, void (*work)(th_job *job)) {
+    th_timer_stop(&lease->timer);
     lease->busy = true;
     lease->job.work = work;
     th_pool_submit(lease->sessions->loop->pool, &lease->job);
@@ -131,8 +138,11 @@ static void wind_up(th_lease *lease) {
         submit(lease, unlock_work);
         return;
     }
+    th_store *store = lease->sessions->store;
     if (lease->in_line)
         leave_line(lease);
+    if (lease->has_store && store->ops->release)
+        store->ops->release(store);
     if (lease->session)
         th_session_free(lease->session);
     th_json_free(lease->record);
@@ -157,7 +167,7 @@ static void report(th_lease *lease) {
 static void on_job_done(th_job *job) {
     th_lease *lease = TH_OWNER(job, th_lease, job);
     lease->busy = false;
-    if (lease->error && job->work == save_work && (lease->unsaved || !lease->done)) {
+    if (lease->error && job->work != open_work && (lease->unsaved || !lease->done)) {
         th_warn("%s", lease->error);
         th_replace(&lease->error, NULL);
     }
@@ -168,6 +178,9 @@ static void on_job_done(th_job *job) {
         lease->session->keeper = lease;
         lease->record = NULL;
     }
+    int64_t lease_ms = lease->sessions->store->lease_ms;
+    if (lease->lock && lease_ms && !lease->released)
+        th_timer_set(&lease->timer, lease_ms / RENEWALS_IN_A_LEASE);
     if (lease->unsaved)
         start_saving(lease);
     else if (lease->released)
@@ -178,12 +191,35 @@ static void on_job_done(th_job *job) {
         report(lease);
 }
 
+static void join_line(th_lease *lease) {
+    th_sessions *sessions = lease->sessions;
+    lease->has_store =
+        !sessions->store->ops->hold || sessions->store->ops->hold(sessions->store, &lease->error);
+    if (!lease->has_store) {
+        th_timer_set(&lease->timer, lease->error ? 0 : LOCK_RETRY_MS);
+        return;
+    }
+    lease->in_line = lease->mode != TH_LEASE_READ;
+    th_lease *ahead = lease->in_line ? th_map_get(&sessions->holders, lease->key) : NULL;
+    while (ahead && ahead->behind)
+        ahead = ahead->behind;
+    if (ahead) {
+        ahead->behind = lease;
+        return;
+    }
+    if (lease->in_line)
+        th_map_put(&sessions->holders, lease->key, lease);
+    submit(lease, open_work);
+}
+
 static void on_timer(void *data) {
     th_lease *lease = data;
     if (lease->error)
         report(lease);
+    else if (!lease->has_store)
+        join_line(lease);
     else
-        submit(lease, open_work);
+        submit(lease, lease->lock ? renew_work : open_work);
 }
 
 static bool check_id(const char *what, const char *id, char **error) {
@@ -212,17 +248,7 @@ th_lease *th_lease_open(th_sessions *sessions, const char *user, const char *id,
         th_timer_soon(&lease->timer);
         return lease;
     }
-    lease->in_line = mode != TH_LEASE_READ;
-    th_lease *ahead = lease->in_line ? th_map_get(&sessions->holders, lease->key) : NULL;
-    while (ahead && ahead->behind)
-        ahead = ahead->behind;
-    if (ahead) {
-        ahead->behind = lease;
-        return lease;
-    }
-    if (lease->in_line)
-        th_map_put(&sessions->holders, lease->key, lease);
-    submit(lease, open_work);
+    join_line(lease);
     return lease;
 }
 

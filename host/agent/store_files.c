@@ -77,8 +77,13 @@ static void free_store(th_store *store) {
 }
 
 th_store *th_file_store_new(const char *folder) {
-    static const th_store_ops ops = {lock, unlock, read_text, write_text, file_of, free_store};
+    static const th_store_ops ops = {.lock = lock,
+                                     .unlock = unlock,
+                                     .read = read_text,
+                                     .write = write_text,
+                                     .place = file_of,
+                                     .free = free_store};
     file_store *store = TH_NEW(file_store);
-    *store = (file_store){{&ops}, th_strdup(folder)};
+    *store = (file_store){{&ops, 0}, th_strdup(folder)};
     return &store->base;
 }

@@ -20,7 +20,7 @@ static void set_flag(void *flag) { *(bool *)flag = true; }
 static void drain(th_cli *cli, th_http_server *server) {
     int64_t patience = cli->host->config->serve.drain_timeout_ms;
     th_http_server_drain(server);
-    if (!th_http_server_is_idle(server))
+    if (th_http_server_is_working(server))
         th_log_at(TH_LEVEL_INFO,
                   "waiting up to %s for the requests under way; a second signal cancels them",
                   th_duration_text(patience).text);

@@ -202,16 +202,16 @@ static const struct {
     const char *name, *usage;
     th_skills_command *run;
     size_t least, most;
-    bool needs_tools; /* so the MCP servers are started */
-} commands[] = {{"list", "", list, 0, 0, true},
-                {"show", " NAME", show, 1, 1, true},
-                {"validate", " [FOLDER | NAME...]", th_skills_validate, 0, SIZE_MAX, false},
-                {"why", " REQUEST", why, 1, SIZE_MAX, true},
-                {"try", " NAME MESSAGE", try, 2, SIZE_MAX, true},
-                {"stats", "", stats, 0, 0, false},
-                {"push", " FOLDER [--repo NAME]", th_skills_push, 1, 1, false},
-                {"remove", " NAME [--repo NAME]", th_skills_remove, 1, 1, false},
-                {"history", " [NAME] [--repo NAME]", th_skills_history, 0, 1, false}};
+    enum { PLUGINS, SKILLS, TOOLS } needs; /* each has those before it */
+} commands[] = {{"list", "", list, 0, 0, TOOLS},
+                {"show", " NAME", show, 1, 1, TOOLS},
+                {"validate", " [FOLDER | NAME...]", th_skills_validate, 0, SIZE_MAX, SKILLS},
+                {"why", " REQUEST", why, 1, SIZE_MAX, TOOLS},
+                {"try", " NAME MESSAGE", try, 2, SIZE_MAX, TOOLS},
+                {"stats", "", stats, 0, 0, SKILLS},
+                {"push", " FOLDER [--repo NAME]", th_skills_push, 1, 1, PLUGINS},
+                {"remove", " NAME [--repo NAME]", th_skills_remove, 1, 1, PLUGINS},
+                {"history", " [NAME] [--repo NAME]", th_skills_history, 0, 1, SKILLS}};
 
 static bool is_waiting(const th_toolkit *toolkit) {
     TH_EACH (const th_source, source, &toolkit->sources)
@@ -247,11 +247,13 @@ int th_command_skills(th_cli *cli) {
     free(error);
     if (!is_open)
         return TH_EXIT_USAGE;
-    th_skills_sync(cli->host->skills, TH_SYNC_FULLY);
-    while (is_waiting(cli->host->toolkit))
+    if (commands[i].needs >= SKILLS)
+        th_skills_sync(cli->host->skills, TH_SYNC_FULLY);
+    while (commands[i].needs >= SKILLS ? is_waiting(cli->host->toolkit)
+                                       : th_toolkit_is_busy(cli->host->toolkit, TH_SOURCE_PLUGIN))
         if (!th_cli_step(cli))
             return TH_EXIT_FAILED;
-    if (commands[i].needs_tools && has_execution(th_skills_library(cli->host->skills)) &&
+    if (commands[i].needs == TOOLS && has_execution(th_skills_library(cli->host->skills)) &&
         !th_cli_settle(cli))
         return TH_EXIT_FAILED;
     return commands[i].run(cli, &words);

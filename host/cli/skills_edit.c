@@ -84,6 +84,8 @@ static void work(th_job *job) {
 
 static void worked(th_job *job) { TH_OWNER(job, errand, job)->is_over = true; }
 
+static void give_up(void *e) { ((errand *)e)->repository.cancelled = true; }
+
 /* Without --repo, a change is to the workspace, and a history is from wherever the skill is. */
 static int run(th_cli *cli, errand *e) {
     th_host *host = cli->host;
@@ -103,10 +105,15 @@ static int run(th_cli *cli, errand *e) {
     e->is_over = !th_repository_bind(&e->repository, host->toolkit, &e->error);
     if (!e->is_over)
         th_pool_submit(host->loop->pool, &e->job);
+    th_timer deadline;
+    th_timer_init(&deadline, host->loop, give_up, e);
+    th_timer_set(&deadline, th_repository_timeout_ms(&e->repository));
     while (!e->is_over) {
-        e->repository.cancelled = cli->signal;
+        if (cli->signal)
+            give_up(e);
         th_loop_step(host->loop);
     }
+    th_timer_stop(&deadline);
     int status = e->error ? th_cli_complain(TH_EXIT_FAILED, "[skills.%s]: %s", name, e->error)
                           : TH_EXIT_DONE;
     th_cli_print(cli, e->answer ?: "");

@@ -13,6 +13,7 @@
 static const th_config defaults = {
     .toolkit = {.startup_wait_ms = 10000, .group_budget = 2000, .skill_budget = 4000},
     .embeddings.batch_size = 32,
+    .sessions.lease_ms = 15000,
     .model = {.context_window = 128000, .retries = 3, .idle_timeout_ms = 120000},
     .agent = {.max_iters = 10, .max_result_size = 32768, .skill_age = 6},
     .serve = {.drain_timeout_ms = 30000, .max_sessions = 1000, .session_timeout_ms = 30 * 60000L}};
@@ -120,7 +121,8 @@ bool th_repository_is_folder(const th_repository_config *repository) {
 /* Naming a bundled plugin's type turns that plugin on. */
 static void need_plugin(th_config *config, const char *family, const char *type,
                         const char *place) {
-    static const char *const bundled[] = {"skills-git", "skills-mysql", "skills-nacos"};
+    static const char *const bundled[] = {"skills-git", "skills-mysql", "skills-nacos",
+                                          "sessions-redis"};
     char *name = th_sprintf("%s-%s", family, type);
     if (th_list_has_text(&(th_list){(void **)bundled, TH_LENGTH(bundled), 0}, name) &&
         !th_config_find(&config->plugins, name))
@@ -172,9 +174,16 @@ static bool complete_host(th_config *config, char **error) {
         th_list_add(&config->plugin_folders, th_path_join(config->workspace, "plugins"));
     if (config->auto_group == TH_ON)
         config->toolkit.on_clash = TH_CLASH_PREFIX;
-    if (!config->sessions.path)
-        config->sessions.path = th_path_join(config->workspace, "sessions");
     return true;
+}
+
+static bool complete_sessions(th_config *config, char **error) {
+    th_sessions_config *sessions = &config->sessions;
+    sessions->path = sessions->path ?: th_path_join(config->workspace, "sessions");
+    th_replace(&sessions->type, th_text_lower(sessions->type ?: "files"));
+    need_plugin(config, "sessions", sessions->type, config->path);
+    return !th_text_is(sessions->type, "files") ||
+           th_settings_check(&sessions->settings, "sessions", NULL, error);
 }
 
 static bool load(th_config *config, char **error) {
@@ -184,7 +193,7 @@ static bool load(th_config *config, char **error) {
     if (!config->folder)
         return TH_FAIL(error, "cannot read %s: %s", config->path, strerror(errno));
     if (!th_config_read_ini(config, error) || !complete_host(config, error) ||
-        !complete_tokens(config, error))
+        !complete_sessions(config, error) || !complete_tokens(config, error))
         return false;
 
     char *tools_json = th_path_join(config->workspace, "tools.json");

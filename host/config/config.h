@@ -106,11 +106,11 @@ typedef struct {
     int64_t max_iters, max_result_size, skill_age;
 } th_agent_config;
 
-typedef enum { TH_STORE_FILES } th_store_kind;
-
 typedef struct {
-    th_store_kind type;
+    char *type; /* in lower case */
     char *path;
+    int64_t lease_ms;
+    th_settings settings;
 } th_sessions_config;
 
 typedef struct {

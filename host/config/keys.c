@@ -11,7 +11,6 @@ static const th_choice scopes[] = {{"meta", TH_SCOPE_META},
                                    {"external", TH_SCOPE_EXTERNAL},
                                    {"session", TH_SCOPE_META},
                                    {NULL, 0}};
-static const th_choice store_types[] = {{"files", TH_STORE_FILES}, {NULL, 0}};
 
 static const th_choice grants[] = {
     {"authorization_code", TH_GRANT_LOGIN}, {"client_credentials", TH_GRANT_CLIENT}, {NULL, 0}};
@@ -153,8 +152,10 @@ static const th_key agent_keys[] = {
     {0}};
 
 static const th_key sessions_keys[] = {
-    {"type", TH_VALUE_CHOICE, offsetof(th_sessions_config, type), store_types},
+    {"type", TH_VALUE_TEXT, offsetof(th_sessions_config, type), NULL},
+    {"lease", TH_VALUE_DURATION, offsetof(th_sessions_config, lease_ms), NULL},
     {"path", TH_VALUE_PATH, offsetof(th_sessions_config, path), NULL},
+    {"", TH_VALUE_SETTINGS, offsetof(th_sessions_config, settings), NULL},
     {0}};
 
 static const th_choice exposures[] = {

@@ -84,7 +84,8 @@ static unsigned answers_of(const th_json *capabilities) {
 
 th_caller th_peer_caller(th_peer *peer, const th_json *meta) {
     static const th_json none = {.type = cJSON_Object};
-    static const th_list everything = {(void *[]){"*"}, 1, 1};
+    static void *star[] = {"*"};
+    static const th_list everything = {star, 1, 1};
     const th_json *capabilities = meta ? th_json_get(meta, TH_MCP_META("clientCapabilities")) : peer->capabilities ?: &none;
     return (th_caller){.route = TH_ROUTE_MCP,
                        .session = meta ? NULL : session_of(peer),

@@ -71,6 +71,8 @@ static void send_chunk(th_exchange *x, const char *bytes, size_t length) {
     evhttp_send_reply_chunk(x->request, out);
 }
 
+void th_exchange_keep_alive(th_exchange *x) { send_chunk(x, ":\n\n", 3); }
+
 static void on_timer(void *data) {
     th_exchange *x = data;
     if (x->dropped) {
@@ -78,7 +80,7 @@ static void on_timer(void *data) {
         return;
     }
     if (x->streaming && event_pending(&x->leaving, EV_READ, NULL))
-        send_chunk(x, ":\n\n", 3);
+        th_exchange_keep_alive(x);
     bufferevent_set_timeouts(channel_of(x), NULL, &(struct timeval){TH_HTTP_IDLE_SECONDS, 0});
     event_add(&x->leaving, NULL);
     th_timer_set(&x->timer, KEEP_ALIVE_MS);

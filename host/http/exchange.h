@@ -70,4 +70,7 @@ void th_exchange_begin_stream(th_exchange *x);
 /* Does that too. A client that falls too far behind is dropped, later. */
 void th_exchange_event(th_exchange *x, const char *type, const th_json *data);
 
+/* Sends a comment, on a stream that has begun. */
+void th_exchange_keep_alive(th_exchange *x);
+
 #endif

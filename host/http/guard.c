@@ -62,8 +62,8 @@ bool th_guard_site(const th_serve_config *config, th_exchange *x) {
 bool th_guard_token(const th_serve_config *config, th_exchange *x) {
     const char *given = th_exchange_header(x, "Authorization") ?: "";
     bool is_bearer = strncasecmp(given, "Bearer ", strlen("Bearer ")) == 0;
-    const char *secret =
-        is_bearer ? given + strlen("Bearer ") + strspn(given + strlen("Bearer "), " ") : "";
+    const char *secret = is_bearer ? given + strcspn(given, " ") : "";
+    secret += strspn(secret, " ");
     TH_EACH (const th_token_config, token, &config->tokens)
         x->token = th_same_secret(secret, token->secret) ? token : x->token;
     if (!th_serve_has_tokens(config) || x->token ||

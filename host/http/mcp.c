@@ -167,6 +167,7 @@ static void stand(visit *v) {
     if (v->client->standing)
         on_idle(v->client->standing);
     th_exchange_begin_stream(v->x);
+    th_exchange_keep_alive(v->x); /* some hold the headers back until there is a body */
     th_peer_set_standing(v->client->peer, v->client->standing = &v->channel);
 }
 

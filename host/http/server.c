@@ -182,3 +182,11 @@ void th_http_server_free(th_http_server *server) {
     free(server->url);
     free(server);
 }
+
+bool th_http_server_is_working(const th_http_server *server) {
+    const th_exchange *x;
+    TAILQ_FOREACH (x, &server->exchanges, link)
+        if (!x->answered)
+            break;
+    return x != NULL;
+}

@@ -19,7 +19,7 @@ enum { MAX_BYTES = 1 << 30, MAX_VERSION = 1 << 20, ID_LENGTH = 12 };
 
 char *th_copy_find(const char *cache, char **version) {
     char *path = th_path_join(cache, "current"), *folder = realpath(path, NULL), *error = NULL;
-    th_replace(&path, th_sprintf("%s/.version", folder ?: path));
+    th_replace(&path, th_sprintf("%s/.toolhost-version", folder ?: path));
     *version = th_file_read_text(path, MAX_VERSION, &error);
     if (!*version)
         th_replace(&folder, NULL);
@@ -103,7 +103,7 @@ static void prune(const char *cache, const char *newest, const char *previous) {
 }
 
 bool th_copy_install(th_copy *copy, const char *cache, const char *version) {
-    if (!add(&copy->sink, &(th_skill_file){".version", version, strlen(version), false}))
+    if (!add(&copy->sink, &(th_skill_file){".toolhost-version", version, strlen(version), false}))
         return false;
     char *link = th_sprintf("%s.link", copy->folder), *current = th_path_join(cache, "current"),
          *previous = realpath(current, NULL);

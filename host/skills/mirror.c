@@ -1,12 +1,13 @@
 #include "skills/mirror.h"
 
+#include "base/error.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "skills/copy.h"
 
 #include <stdlib.h>
 
-enum { BRIEF_MS = 2000, TIMEOUT_MS = 60000, SYNC_MS = 5 * 60000, FIRST_RETRY_MS = 5000 };
+enum { BRIEF_MS = 2000, SYNC_MS = 5 * 60000, FIRST_RETRY_MS = 5000 };
 
 typedef struct {
     th_source *source; /* NULL once closed, while a fetch is still under way */
@@ -41,10 +42,6 @@ static void report(mirror *self, const char *error) {
     free(failure);
 }
 
-static int64_t timeout_ms(const mirror *self) {
-    return self->repository.config->source.options.timeout_ms ?: TIMEOUT_MS;
-}
-
 static void try_to_start(th_watcher *watcher) {
     mirror *self = TH_OWNER(watcher, mirror, watcher);
     if (!self->is_due || self->is_fetching)
@@ -54,7 +51,7 @@ static void try_to_start(th_watcher *watcher) {
     if (th_repository_bind(&self->repository, toolkit, &error)) {
         self->is_due = self->repository.cancelled = false;
         self->is_fetching = true;
-        th_timer_set(&self->timer, timeout_ms(self));
+        th_timer_set(&self->timer, th_repository_timeout_ms(&self->repository));
         th_pool_submit(toolkit->loop->pool, &self->job);
         return;
     }
@@ -78,8 +75,9 @@ static void on_timer(void *data) {
         return;
     }
     give_up(self, self->source->toolkit->loop);
-    char *error =
-        th_sprintf("it did not answer within %s", th_duration_text(timeout_ms(self)).text);
+    char *error = th_sprintf("it did not answer within %s" TH_HINT
+                             "if it is only slow, raise `timeout` in its section",
+                             th_duration_text(th_repository_timeout_ms(&self->repository)).text);
     report(self, error);
     free(error);
 }

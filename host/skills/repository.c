@@ -69,7 +69,8 @@ bool th_repository_bind(th_repository *repository, const th_toolkit *toolkit, ch
     if (!repository->plugin || !repository->def.fetch)
         return TH_FAIL(error,
                        "no plugin provides the type \"%s\" (%s)" TH_HINT
-                       "those that come with toolhost are dir, bundled, git, mysql and nacos",
+                       "dir and bundled are built in. git, mysql and nacos are plugins, which "
+                       "`toolhost check` names if they have failed",
                        config->type, config->source.place);
     return th_settings_check(&config->settings, "skills", repository->def.keys, error);
 }
@@ -83,6 +84,11 @@ void th_repository_clear(th_repository *repository) {
     th_repository_unbind(repository);
     free(repository->folder);
     free(repository->cache);
+}
+
+int64_t th_repository_timeout_ms(const th_repository *repository) {
+    enum { USUAL_MS = 60000 };
+    return repository->config->source.options.timeout_ms ?: USUAL_MS;
 }
 
 /* What passes in and out of one of the plugin's functions. */

@@ -24,6 +24,8 @@ bool th_repository_bind(th_repository *repository, const th_toolkit *toolkit, ch
 void th_repository_unbind(th_repository *repository);
 void th_repository_clear(th_repository *repository);
 
+/* After which whoever waits for one of those below sets `cancelled`. */
+int64_t th_repository_timeout_ms(const th_repository *repository);
 /* These block. The first brings the copy up to date. With no `skill`, the second removes one. */
 bool th_repository_fetch(th_repository *repository, char **error);
 bool th_repository_replace(th_repository *repository, const char *name, const th_skill_draft *skill,

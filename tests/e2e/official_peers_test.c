@@ -2,6 +2,7 @@
 #include "support/client.h"
 
 #include "base/file.h"
+#include "support/service.h"
 
 #define FILESYSTEM PEERS "/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 
@@ -38,7 +39,7 @@ TEST(the_official_client_uses_every_kind_of_source) {
             "[mcp.files]\ncommand = node " FILESYSTEM " \"./my data\"\ngroup = files\n"
             "[skills.shipped]\npath = " SOURCE_DIR "/workspace/skills\n",
             serve_everything()));
-    process *peer = start("node", PEERS "/client.js", TOOLHOST, "mcp");
+    process *peer = start("node", PEERS "/client.js", "v1", TOOLHOST, "mcp");
 
     th_json *tools = at(ask(peer, "listTools", "{}"), "result.tools");
     assert_non_null(find_by(tools, "name", "add"));
@@ -70,3 +71,46 @@ TEST(the_official_client_uses_every_kind_of_source) {
     assert_status(finish(peer), 0);
     assert_string_equal(peer->err, "");
 }
+
+static void use_servers_of_both_eras(const char *version, bool over_http) {
+    need_program("node");
+    need_program(EVERYTHING);
+    set_variable("FORM", dq("{'where':'上海','name':'Ann'}"));
+    put("toolhost.ini",
+        "[host]\nstartup_wait = 50s\n[mcp.old]\ncommand = node " EVERYTHING " stdio\n"
+        "[mcp.new]\ncommand = node " PEERS
+        "/stateless-server.js\ngroup = new\n[permissions]\nask = get-sum\n");
+    service *s = over_http ? start_host(start_model()) : NULL;
+    process *peer = s ? start("node", PEERS "/client.js", version, fmt("%s/mcp", s->url))
+                      : start("node", PEERS "/client.js", version, TOOLHOST, "mcp");
+    assert_non_null(find_by(at(ask(peer, "listTools", "{}"), "result.tools"), "name", "echo"));
+    assert_string_equal(use(peer, "echo", "{'message':'你好'}"), "Echo: 你好");
+    assert_has(use(peer, "get-sum", "{'a':2,'b':3}"), "is 5");
+    assert_has(use(peer, "get-structured-content", "{'location':'Chicago'}"), "temperature");
+    assert_has(use(peer, "trigger-elicitation-request", "{}"), "Ann");
+    assert_has(use(peer, "reset_equipped_tools", "{'to_activate':['new']}"), "乘");
+    th_json *listed = find_by(at(ask(peer, "listTools", "{}"), "result.tools"), "name", "乘");
+    assert_int_equal(listed != NULL, strcmp(version, "v1") == 0);
+    assert_string_equal(use(peer, "乘", "{'a':6,'b':7}"), "42");
+    assert_has(use(peer, "deploy", "{}"), "上海");
+    assert_has(use(peer, "call_tool", "{'name':'deploy','arguments':{}}"), "上海");
+
+    assert_has(show(ask(peer, "getPrompt", "{'name':'args-prompt','arguments':{'city':'Oslo'}}")),
+               "Oslo");
+    assert_has(show(ask(peer, "complete",
+                        "{'ref':{'type':'ref/"
+                        "prompt','name':'completable-prompt'},'argument':{'name':'department','"
+                        "value':'Eng'}}")),
+               "Engineering");
+    const char *uri = text_at(ask(peer, "listResources", "{}"), "result.resources.0.uri");
+    assert_at(ask(peer, "readResource", fmt("{'uri':'%s'}", uri)), "result.contents.0.uri", uri);
+    assert_has(show(ask(peer, "readResource", "{'uri':'demo://resource/dynamic/text/7'}")),
+               "Resource 7");
+    assert_status(finish(peer), 0);
+    assert_string_equal(s ? shut_down(s) : peer->err, "");
+}
+
+TEST(the_v1_client_works_over_stdio) { use_servers_of_both_eras("v1", false); }
+TEST(the_v1_client_works_over_http) { use_servers_of_both_eras("v1", true); }
+TEST(the_v2_client_works_over_stdio) { use_servers_of_both_eras("v2", false); }
+TEST(the_v2_client_works_over_http) { use_servers_of_both_eras("v2", true); }

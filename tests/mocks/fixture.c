@@ -18,15 +18,14 @@
     "{'type':'resource','resource':{'uri':'test://embedded','mimeType':'text/" \
     "plain','text':'inside'}}"
 #define FORM(key, fields)                                                                          \
-    "'" key                                                                                        \
-    "':{'method':'elicitation/"                                                                    \
+    "'" key "':{'method':'elicitation/"                                                            \
     "create','params':{'message':'Well?','requestedSchema':{'type':'object','properties':{" fields \
     "}}}}"
 #define NAME_FORM(key) FORM(key, "'name':{'type':'string'}")
-#define SAMPLE(key)                                                                              \
-    "'" key "':{'method':'sampling/"                                                             \
-            "createMessage','params':{'maxTokens':9,'messages':[{'role':'user','content':" TEXT( \
-                "Hi") "}]}}"
+#define SAMPLE(key)                                                                      \
+    "'" key "':{'method':'sampling/"                                                     \
+    "createMessage','params':{'maxTokens':9,'messages':[{'role':'user','content':" TEXT( \
+        "Hi") "}]}}"
 #define ROOTS "'client_roots':{'method':'roots/list','params':{}}"
 #define CHOICES "[{'const':'a','title':'A'},{'const':'b','title':'B'}]"
 #define ASKING "test_input_required_result_"

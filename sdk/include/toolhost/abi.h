@@ -250,6 +250,27 @@ typedef struct th_repository_def {
     const char *(*history)(th_call *call, const char *name)TH_ZERO_;
 } th_repository_def;
 
+/* A kind of session store, which a config uses as [sessions] with `type = TYPE`. Its functions run
+ * as a repository's do, but many at once, and th_setting reads the keys of [sessions]. A `key` is
+ * "USER/SESSION". A `holder` is a random text that stands for one lease. All are required. */
+#define TH_STORE_ID "store/1"
+typedef struct th_store_def {
+    uint32_t size;
+    const char *type TH_ZERO_;
+    const char *keys TH_ZERO_; /* that [sessions] may have, with commas between */
+    /* Takes the session's lease for `ms`. Returns false, without failing, while another has it. */
+    bool (*lock)(th_call *call, const char *key, const char *holder, uint32_t ms) TH_ZERO_;
+    /* Makes it last `ms` from now. Fails if the holder has lost it, and never takes it anew. */
+    void (*renew)(th_call *call, const char *key, const char *holder, uint32_t ms) TH_ZERO_;
+    /* Does nothing if the holder has lost it. */
+    void (*unlock)(th_call *call, const char *key, const char *holder) TH_ZERO_;
+    /* Needs no lease. Returns NULL, without failing, if there is no such session. */
+    const char *(*read)(th_call *call, const char *key)TH_ZERO_;
+    /* Stores the text, or for NULL removes the session. In the same atomic step it checks that the
+     * holder has the lease, and fails if not. */
+    void (*write)(th_call *call, const char *key, const char *holder, const char *text) TH_ZERO_;
+} th_store_def;
+
 /* ---- The plugin ------------------------------------------------------------------------- */
 
 typedef struct th_plugin_options {

@@ -51,7 +51,8 @@
 /* The same for th_paths_def. For several extensions, write the array by hand. */
 #define TH_PATHS(variable, ...) TH_EXTENSION_(variable, th_paths_def, TH_PATHS_ID, __VA_ARGS__)
 
-/* And for th_repository_def. */
+/* And for th_store_def and th_repository_def. */
+#define TH_STORE(variable, ...) TH_EXTENSION_(variable, th_store_def, TH_STORE_ID, __VA_ARGS__)
 #define TH_REPOSITORY(variable, ...) \
     TH_EXTENSION_(variable, th_repository_def, TH_REPOSITORY_ID, __VA_ARGS__)
 
