@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(toolhost C)
+project(toolhost VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Plugin host for AI agents' tools")
 
 option(TOOLHOST_TESTS "Build the tests and benchmarks, which need cmocka" OFF)
 option(TOOLHOST_WERROR "Make the product's warnings errors" OFF)
@@ -28,6 +29,7 @@ endif()
 add_subdirectory(sdk)
 add_subdirectory(host)
 add_subdirectory(plugins)
+add_subdirectory(host/package)
 if(TOOLHOST_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -12,11 +12,23 @@ function(sources_in variable)
 endfunction()
 
 # Static, so that each program takes only what it uses, and loads only the libraries that needs.
-sources_in(core base config toolkit plugin oauth mcp skills search agent gateway runtime http)
+sources_in(core base telemetry config toolkit plugin oauth mcp skills search agent gateway runtime http)
 add_library(toolhost_core STATIC ${core})
+set_target_properties(toolhost_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(toolhost_core PUBLIC .)
+target_compile_definitions(toolhost_core PUBLIC TH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(toolhost_core PUBLIC toolhost_sdk PkgConfig::LIBRARIES Threads::Threads
                       ${CMAKE_DL_LIBS} wslay m)
+
+file(GLOB console CONFIGURE_DEPENDS console/*)
+set_source_files_properties(http/console.c PROPERTIES OBJECT_DEPENDS "${console}"
+                            COMPILE_DEFINITIONS CONSOLE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/console")
+
+sources_in(embed embed)
+add_library(libtoolhost SHARED ${embed})
+set_target_properties(libtoolhost PROPERTIES OUTPUT_NAME toolhost SOVERSION 0
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(libtoolhost PRIVATE toolhost_core PUBLIC toolhost_sdk)
 
 function(add_program name folder)
   sources_in(sources ${folder})

@@ -33,6 +33,8 @@ foreach(source ${tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
+target_link_libraries(embed_library PRIVATE libtoolhost)
+
 file(GLOB bench CONFIGURE_DEPENDS bench/*.c)
 add_executable(bench ${bench})
 target_link_libraries(bench PRIVATE toolhost_core)

@@ -15,7 +15,8 @@ need_from_conda() {
 need_for_tests() {
     need_for_host
     need libcmocka-dev nodejs:node npm:npm curl:curl openssl:openssl python3:python3 g++:g++ clang:clang++ \
-        rustc:rustc zlib1g-dev git:git openssh-server openssh-client mariadb-server
+        rustc:rustc zlib1g-dev chromium:chromium fonts-noto-cjk dpkg-dev file:file \
+        man-db:man git:git openssh-server openssh-client mariadb-server
     local peers=$root/tests/peers
     if ! cmp -s "$peers/package-lock.json" "$peers/node_modules/.installed"; then
         echo "Installing the MCP peers in tests/peers" >&2
@@ -24,4 +25,5 @@ need_for_tests() {
     fi
     need_from_conda llama-server 'llama.cpp=*=cpu*'
     need_from_conda node nodejs=22 # for the conformance suite
+    need_from_conda python opentelemetry-proto
 }

@@ -104,6 +104,7 @@ static void start_task(task *t) {
                                     .arguments = arguments,
                                     .meta = setup->meta,
                                     .input = t->input,
+                                    .id = t->id,
                                     .unequipped_too = t->input != NULL,
                                     .listener = {on_result, on_progress, t, on_chunk, NULL}});
         return;

@@ -279,6 +279,8 @@ th_model *th_model_new(th_loop *loop, const th_model_config *config) {
     return model;
 }
 
+const th_model_config *th_model_config_of(const th_model *model) { return model->config; }
+
 const char *th_model_lack(const th_model *model) { return model->lack; }
 
 void th_model_free(th_model *model) {

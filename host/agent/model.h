@@ -27,6 +27,7 @@ th_model *th_model_new(th_loop *loop, const th_model_config *config);
 /* No call may be under way. */
 void th_model_free(th_model *model);
 
+const th_model_config *th_model_config_of(const th_model *model);
 /* What must be set or mended before the model can be asked, or NULL. */
 const char *th_model_lack(const th_model *model);
 

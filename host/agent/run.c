@@ -1,6 +1,7 @@
 #include "agent/run.h"
 
 #include "agent/act.h"
+#include "agent/observe.h"
 #include "agent/skill_log.h"
 #include "agent/step.h"
 #include "agent/think.h"
@@ -19,6 +20,7 @@ struct th_run {
 
     th_thought *thought;
     th_action *action;
+    th_observation seen;
 };
 
 void th_run_emit(const th_run_setup *setup, const char *type, th_json *event) {
@@ -67,6 +69,7 @@ static void end(th_run *run, th_run_status status, th_fault fault, const char *t
         break_off(run);
     if (status != TH_RUN_PAUSED)
         log_skills(run, th_run_status_name(status));
+    th_observe_run_end(&run->setup, run->seen, th_run_status_name(status), fault ? NULL : text ?: "");
     th_run_setup setup = run->setup;
     destroy(run);
     setup.done(setup.data, &(th_run_end){status, text ?: "", fault});
@@ -145,15 +148,16 @@ static void think(th_run *run) {
                             &(th_thought_listener){on_delta, on_reply, run});
 }
 
-static th_run *new_run(const th_run_setup *setup) {
+static th_run *new_run(const th_run_setup *setup, const char *message) {
     th_run *run = TH_NEW(th_run);
-    *run = (th_run){.setup = *setup, .session = setup->caller.session};
-
+    *run = (th_run){
+        .setup = *setup, .session = setup->caller.session, .seen = th_observe_run(setup, message)};
+    run->setup.caller.span = run->seen.span;
     return run;
 }
 
 th_run *th_run_start(const th_run_setup *setup, const char *message) {
-    th_run *run = new_run(setup);
+    th_run *run = new_run(setup, message);
     th_step_close(run->session, INTERRUPTED);
     log_skills(run, "cancelled");
     run->question = add_message(run, "user", message);
@@ -162,7 +166,7 @@ th_run *th_run_start(const th_run_setup *setup, const char *message) {
 }
 
 th_run *th_run_resume(const th_run_setup *setup, const th_json *answers) {
-    th_run *run = new_run(setup);
+    th_run *run = new_run(setup, NULL);
     run->steps = th_step_number(run->session);
     th_json *last = th_json_last(run->session->messages);
     if (th_json_get(last, "interrupted"))
@@ -184,5 +188,6 @@ void th_run_cancel(th_run *run) {
         th_action_cancel(run->action);
     log_skills(run, "cancelled");
     break_off(run);
+    th_observe_run_end(&run->setup, run->seen, "cancelled", NULL);
     destroy(run);
 }

@@ -1,6 +1,7 @@
 #include "agent/think.h"
 
 #include "agent/context.h"
+#include "agent/observe.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "toolkit/hooks.h"
@@ -25,7 +26,8 @@ struct th_thought {
     th_passage *passage;
     char *prompt;
     th_model_call *call;
-    th_reply revised; /* what the hooks have made of the reply */
+    th_observation seen; /* of that */
+    th_reply revised;    /* what the hooks have made of the reply */
 };
 
 static void write_groups(const th_view *view, th_buf *prompt) {
@@ -128,6 +130,7 @@ static void send_body(void *data, th_json *body, const char *refusal) {
         th_json_free(body);
         finish(thought, NULL, TH_FAULT_REFUSED, refusal);
     } else {
+        thought->seen = th_observe_request(thought->setup, body);
         thought->call = th_model_ask(thought->setup->agent->model, body,
                                      &(th_model_listener){on_delta, on_done, thought});
     }
@@ -202,6 +205,7 @@ static bool retreat(th_thought *thought, const char *message) {
 static void on_done(void *data, const th_reply *reply, const th_model_failure *failure) {
     th_thought *thought = data;
     thought->call = NULL;
+    th_observe_request_end(thought->setup, thought->seen, reply ? "answered" : "failed", reply);
     if (failure && failure->is_refusal && thought->retreats++ < MAX_RETREATS &&
         retreat(thought, failure->message)) {
         ask(thought);
@@ -261,8 +265,10 @@ th_thought *th_think(const th_run_setup *setup, bool last_word,
 }
 
 void th_thought_cancel(th_thought *thought) {
-    if (thought->call)
+    if (thought->call) {
         th_model_cancel(thought->call);
+        th_observe_request_end(thought->setup, thought->seen, "cancelled", NULL);
+    }
     if (thought->passage)
         th_passage_leave(thought->passage);
     th_timer_stop(&thought->start);

@@ -3,7 +3,6 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/url.h"
-#include "base/version.h"
 
 #include <curl/curl.h>
 #include <errno.h>

@@ -90,6 +90,13 @@ int64_t th_json_get_int(const th_json *object, const char *key) {
 
 size_t th_json_count(const th_json *container) { return (size_t)cJSON_GetArraySize(container); }
 
+size_t th_json_weight(const th_json *value) {
+    size_t bytes = strlen(value->valuestring ?: "") + strlen(value->string ?: "") + 1;
+    TH_JSON_EACH (item, value)
+        bytes += th_json_weight(item);
+    return bytes;
+}
+
 size_t th_json_depth(const th_json *value) {
     size_t deepest = 0;
     TH_JSON_EACH (item, value) {

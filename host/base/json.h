@@ -59,6 +59,8 @@ bool th_json_to_int64(const th_json *number, int64_t *value);
 th_json *th_json_get(const th_json *object, const char *key);
 const char *th_json_get_text(const th_json *object, const char *key);
 size_t th_json_count(const th_json *container);
+/* The bytes of its strings and numbers, which is about its size as text. */
+size_t th_json_weight(const th_json *value);
 /* 0 for a scalar. */
 size_t th_json_depth(const th_json *value);
 /* Whether an array holds this string. */

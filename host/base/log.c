@@ -1,17 +1,40 @@
 #include "base/log.h"
 
+#include "base/json.h"
 #include "base/text.h"
 
 #include <stdio.h>
+#include <time.h>
 
 static _Atomic th_level least_level = TH_LEVEL_INFO;
+
+static _Atomic bool is_json;
+
+void th_log_set_json(bool as_json) { is_json = as_json; }
+
+bool th_log_is_json(void) { return is_json; }
 
 void th_log_set_level(th_level level) { least_level = level; }
 
 th_level th_log_get_level(void) { return least_level; }
 
+static void add_json(th_buf *line, const char *level, const char *message) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char seconds[sizeof "2000-01-01T00:00:00"] = "";
+    strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&now.tv_sec, &(struct tm){0}));
+    char *time = th_sprintf("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
+    th_json *entry = th_json_object();
+    th_json_add_text(entry, "time", time);
+    th_json_add_text(entry, "level", level);
+    th_json_add_text(entry, "message", message);
+    th_json_write(line, entry);
+    th_json_free(entry);
+    free(time);
+}
+
 void th_log_at(th_level level, const char *format, ...) {
-    static const char *const labels[] = {"debug: ", "info: ", "warning: ", "error: "};
+    static const char *const labels[] = {"debug", "info", "warning", "error"};
     if (level < least_level)
         return;
     va_list values;
@@ -20,8 +43,12 @@ void th_log_at(th_level level, const char *format, ...) {
     va_end(values);
 
     th_buf line = {0};
-    th_buf_puts(&line, labels[level]);
-    th_text_add_printable(&line, message);
+    if (is_json) {
+        add_json(&line, labels[level], message);
+    } else {
+        th_buf_printf(&line, "%s: ", labels[level]);
+        th_text_add_printable(&line, message);
+    }
     th_buf_putc(&line, '\n');
     fputs(line.text, stderr);
     th_buf_free(&line);

@@ -4,6 +4,8 @@
 
 #include "base/mem.h"
 
+#include <stdbool.h>
+
 typedef enum { TH_LEVEL_DEBUG, TH_LEVEL_INFO, TH_LEVEL_WARNING, TH_LEVEL_ERROR } th_level;
 
 /* Drops what is below `level`. The default is TH_LEVEL_INFO. */
@@ -14,5 +16,9 @@ TH_PRINTF(2, 3) void th_log_at(th_level level, const char *format, ...);
 
 #define th_debug(...) th_log_at(TH_LEVEL_DEBUG, __VA_ARGS__)
 #define th_warn(...) th_log_at(TH_LEVEL_WARNING, __VA_ARGS__)
+
+/* From now on each line is {"time", "level", "message"}, or is text again. */
+void th_log_set_json(bool as_json);
+bool th_log_is_json(void);
 
 #endif

@@ -26,26 +26,31 @@ void th_loop_step(th_loop *loop) { event_base_loop(loop->events, EVLOOP_ONCE); }
 
 static void set_flag(void *flag) { *(bool *)flag = true; }
 
-bool th_loop_close(th_loop *loop, int64_t patience_ms) {
-    bool late = false;
-    th_timer timer;
-    th_timer_init(&timer, loop, set_flag, &late);
-    th_timer_set(&timer, patience_ms);
-    while (loop->holds && !late)
-        th_loop_step(loop);
-    th_timer_stop(&timer);
+void th_alarm_set(th_alarm *alarm, th_loop *loop, int64_t ms) {
+    alarm->has_rung = false;
+    th_timer_init(&alarm->timer, loop, set_flag, &alarm->has_rung);
+    th_timer_set(&alarm->timer, ms);
+}
 
+bool th_loop_close(th_loop *loop, int64_t patience_ms) {
+    th_alarm alarm;
+    th_alarm_set(&alarm, loop, patience_ms);
+    while (loop->holds && !alarm.has_rung)
+        th_loop_step(loop);
+    th_timer_stop(&alarm.timer);
     bool clean = th_pool_close(loop->pool);
     event_base_free(loop->events);
     free(loop);
     return clean;
 }
 
-int64_t th_now_ms(void) {
+int64_t th_now_us(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
+
+int64_t th_now_ms(void) { return th_now_us() / 1000; }
 
 int64_t th_backoff_ms(int64_t first, int64_t most, unsigned tries) {
     int64_t wait = first;
@@ -82,3 +87,7 @@ void th_timer_set(th_timer *timer, int64_t ms) {
 void th_timer_soon(th_timer *timer) { event_active(&timer->event, EV_TIMEOUT, 1); }
 
 void th_timer_stop(th_timer *timer) { event_del(&timer->event); }
+
+bool th_timer_is_set(const th_timer *timer) {
+    return event_pending(&timer->event, EV_TIMEOUT, NULL);
+}

@@ -25,6 +25,7 @@ bool th_loop_close(th_loop *loop, int64_t patience_ms);
 
 /* Milliseconds on a clock that never steps back. */
 int64_t th_now_ms(void);
+int64_t th_now_us(void);
 /* `first` doubled for each earlier try, up to `most`, and up to a quarter less by chance. */
 int64_t th_backoff_ms(int64_t first, int64_t most, unsigned tries);
 /* "250ms" or "30s". */
@@ -42,5 +43,14 @@ void th_timer_set(th_timer *timer, int64_t ms);
 /* Fires after the callbacks that are already due, before the loop waits again. */
 void th_timer_soon(th_timer *timer);
 void th_timer_stop(th_timer *timer);
+bool th_timer_is_set(const th_timer *timer);
+
+/* For whoever runs the loop for a while at most. Stop its timer afterwards. */
+typedef struct {
+    th_timer timer;
+    bool has_rung;
+} th_alarm;
+
+void th_alarm_set(th_alarm *alarm, th_loop *loop, int64_t ms);
 
 #endif

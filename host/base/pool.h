@@ -24,7 +24,7 @@ void th_pool_submit(th_pool *pool, th_job *job);
 void th_pool_excuse(th_pool *pool, th_job *job, bool excused);
 /* Excuses a job that may never end, and stops it from holding the loop. */
 void th_pool_disown(th_pool *pool, th_job *job);
-/* From inside a job's work: has the loop call `note->done`, before that job's own. */
+/* From any thread: has the loop call `note->done`. From a job's work, that is before its own. */
 void th_pool_post(th_pool *pool, th_job *note);
 
 /* For the loop alone. th_pool_new sets errno on failure; for th_pool_close see th_loop_close. */

@@ -67,8 +67,10 @@ static bool is_decided(th_toolkit *toolkit, const char *name) {
     TH_EACH (const th_source, source, &toolkit->sources) {
         bool is_owner = entry && source->tools && source->tools->data == entry->tool->owner;
         before = before && !(is_owner && source->kind == TH_SOURCE_MCP);
-        if (source->state == TH_SOURCE_BUSY && (!entry || entry->source_kind >= TH_SOURCE_AGENT ||
-                                                (source->kind == entry->source_kind && before)))
+        if (source->state == TH_SOURCE_BUSY &&
+            (!entry || entry->source_kind >= TH_SOURCE_AGENT ||
+             (entry->tool->sees_skills && source->kind == TH_SOURCE_BUILTIN) ||
+             (source->kind == entry->source_kind && before)))
             return false;
     }
     return true;

@@ -56,8 +56,7 @@ const char *th_cli_find_config(const th_cli *cli) {
             return usual[i];
     th_cli_complain(TH_EXIT_USAGE,
                     "there is no toolhost.ini here or in workspace/" TH_HINT
-                    "name one with -c FILE or $TOOLHOST_CONFIG, or make one:\n"
-                    "    mkdir -p plugins skills && echo '[plugin.clock]' > toolhost.ini");
+                    "name one with -c FILE or $TOOLHOST_CONFIG, or make one with `toolhost init`");
     return NULL;
 }
 
@@ -79,7 +78,7 @@ static void catch_signals(th_cli *cli) {
 bool th_cli_open(th_cli *cli) {
     const char *path = th_cli_find_config(cli);
     char *error = NULL;
-    cli->host = path ? th_host_open(path, cli->home, &error) : NULL;
+    cli->host = path ? th_host_open(&(th_config_origin){.path = path}, cli->home, &error) : NULL;
     if (cli->host)
         catch_signals(cli);
     else if (error)

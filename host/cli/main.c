@@ -1,7 +1,6 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "base/version.h"
 #include "cli/cli.h"
 
 #include <toolhost/plugin.h>
@@ -23,8 +22,9 @@ static const command commands[] = {
     {"check", "", "Load every source, and say what failed and how to mend it", th_command_check, 0,
      0, 0},
     {"mcp", "", "Serve the toolkit to an MCP client over stdio", th_command_mcp, 0, 0, 0},
-    {"serve", " [--listen HOST:PORT]", "Serve /mcp and the HTTP API, by default on 127.0.0.1:8080",
-     th_command_serve, TAKES(LISTEN), 0, 0},
+    {"serve", " [--listen HOST:PORT]",
+     "Serve /mcp, the HTTP API and the console, by default on 127.0.0.1:8080", th_command_serve,
+     TAKES(LISTEN), 0, 0},
     {"chat", " [MESSAGE] [--session ID] [--user ID]",
      "Talk to the agent: one turn, or a prompt loop", th_command_chat, TAKES(SESSION) | TAKES(USER),
      0, SIZE_MAX},
@@ -35,6 +35,7 @@ static const command commands[] = {
      TAKES(JSON) | TAKES(REPO) | TAKES(USER), 1, SIZE_MAX},
     {"login", " SERVER [--forget]", "Log in to an MCP server by OAuth, or drop its tokens",
      th_command_login, TAKES(FORGET), 1, 1},
+    {"init", " [FOLDER]", "Make a workspace, here or in FOLDER", th_command_init, 0, 0, 1},
     {"new", " NAME", "Write NAME.c, a working plugin to start from", th_command_new, 0, 1, 1},
     {"build", " FILE... [-lLIBRARY...]", "Compile a plugin into the plugin folder",
      th_command_build, 0, 1, SIZE_MAX},

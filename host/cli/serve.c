@@ -15,8 +15,6 @@ static void raise_descriptor_limit(void) {
     }
 }
 
-static void set_flag(void *flag) { *(bool *)flag = true; }
-
 static void drain(th_cli *cli, th_http_server *server) {
     int64_t patience = cli->host->config->serve.drain_timeout_ms;
     th_http_server_drain(server);
@@ -24,14 +22,12 @@ static void drain(th_cli *cli, th_http_server *server) {
         th_log_at(TH_LEVEL_INFO,
                   "waiting up to %s for the requests under way; a second signal cancels them",
                   th_duration_text(patience).text);
-    bool late = false;
-    th_timer timer;
-    th_timer_init(&timer, cli->host->loop, set_flag, &late);
-    th_timer_set(&timer, patience);
+    th_alarm alarm;
+    th_alarm_set(&alarm, cli->host->loop, patience);
     cli->signal = 0;
-    while (!th_http_server_is_idle(server) && !late && th_cli_step(cli))
+    while (!th_http_server_is_idle(server) && !alarm.has_rung && th_cli_step(cli))
         continue;
-    th_timer_stop(&timer);
+    th_timer_stop(&alarm.timer);
 }
 
 int th_command_serve(th_cli *cli) {

@@ -186,13 +186,13 @@ static bool complete_sessions(th_config *config, char **error) {
            th_settings_check(&sessions->settings, "sessions", NULL, error);
 }
 
-static bool load(th_config *config, char **error) {
+static bool load(th_config *config, const th_config_origin *origin, char **error) {
     char *folder = th_path_folder(config->path);
     config->folder = realpath(folder, NULL);
     free(folder);
     if (!config->folder)
         return TH_FAIL(error, "cannot read %s: %s", config->path, strerror(errno));
-    if (!th_config_read_ini(config, error) || !complete_host(config, error) ||
+    if (!th_config_read_ini(config, origin, error) || !complete_host(config, error) ||
         !complete_sessions(config, error) || !complete_tokens(config, error))
         return false;
 
@@ -208,10 +208,14 @@ static bool load(th_config *config, char **error) {
 }
 
 th_config *th_config_load(const char *path, char **error) {
+    return th_config_load_from(&(th_config_origin){.path = path}, error);
+}
+
+th_config *th_config_load_from(const th_config_origin *origin, char **error) {
     th_config *config = TH_NEW(th_config);
     *config = defaults;
-    config->path = th_strdup(path);
-    if (load(config, error))
+    config->path = th_strdup(origin->path);
+    if (load(config, origin, error))
         return config;
     th_config_free(config);
     return NULL;

@@ -140,6 +140,7 @@ typedef struct {
     th_list plugin_folders;
     bool plugin_folder_is_default; /* so it need not exist */
     th_switch isolate, auto_group;
+    enum { TH_LOG_AS_TEXT, TH_LOG_AS_JSON } log_format;
     int64_t memory_limit;
     th_toolkit_options toolkit;
     th_list plugins;      /* th_plugin_config */
@@ -155,7 +156,14 @@ typedef struct {
     th_list problems; /* th_problem */
 } th_config;
 
+typedef struct {
+    const char *path;
+    const char *text;        /* in place of the INI file's own, or NULL */
+    const th_json *sections; /* more of them, or NULL: their headers, to objects of strings */
+} th_config_origin;
+
 /* Returns NULL if either file has an error that is more than one source's own. */
+th_config *th_config_load_from(const th_config_origin *origin, char **error);
 th_config *th_config_load(const char *path, char **error);
 void th_config_free(th_config *config);
 
@@ -178,7 +186,7 @@ bool th_config_api_headers(const th_model_config *api, th_list *headers, char **
 
 /* ---- For the readers of the two files ---- */
 
-bool th_config_read_ini(th_config *config, char **error);
+bool th_config_read_ini(th_config *config, const th_config_origin *origin, char **error);
 bool th_config_read_tools_json(th_config *config, const char *path, char **error);
 
 /* Adds a zeroed struct of `size` bytes that begins with a th_source_config. Takes over `place`. */

@@ -15,6 +15,9 @@ static const th_choice scopes[] = {{"meta", TH_SCOPE_META},
 static const th_choice grants[] = {
     {"authorization_code", TH_GRANT_LOGIN}, {"client_credentials", TH_GRANT_CLIENT}, {NULL, 0}};
 
+static const th_choice log_formats[] = {
+    {"text", TH_LOG_AS_TEXT}, {"json", TH_LOG_AS_JSON}, {NULL, 0}};
+
 static const th_key host_keys[] = {
     {"workspace", TH_VALUE_PATH, offsetof(th_config, workspace), NULL},
     {"plugins", TH_VALUE_PATHS, offsetof(th_config, plugin_folders), NULL},
@@ -25,6 +28,7 @@ static const th_key host_keys[] = {
     {"group_budget", TH_VALUE_SIZE, offsetof(th_config, toolkit.group_budget), NULL},
     {"skill_budget", TH_VALUE_SIZE, offsetof(th_config, toolkit.skill_budget), NULL},
     {"fallback_skill", TH_VALUE_TEXT, offsetof(th_config, toolkit.fallback_skill), NULL},
+    {"log_format", TH_VALUE_CHOICE, offsetof(th_config, log_format), log_formats},
     {"startup_wait", TH_VALUE_DURATION, offsetof(th_config, toolkit.startup_wait_ms), NULL},
     {0}};
 

@@ -230,14 +230,22 @@ static bool take_pair(void *data, const char *typed, const char *value, size_t l
     return ok || TH_FAIL(error, "%s in [%s]: %s", typed, r->title, *error);
 }
 
-bool th_config_read_ini(th_config *config, char **error) {
-    char *text = th_file_read_text(config->path, TH_MAX_CONFIG_SIZE, error);
+bool th_config_read_ini(th_config *config, const th_config_origin *origin, char **error) {
+    th_buf text = {0};
+    th_buf_puts(&text, origin->text ?: "");
     reader r = {.config = config};
-    bool ok = text && th_ini_parse(config->path, text,
-                                   &(th_ini_handler){take_section, take_pair, &r}, error);
+    bool ok = (origin->text || th_file_read(config->path, TH_MAX_CONFIG_SIZE, &text, error)) &&
+              th_file_decode(config->path, &text, error) &&
+              th_ini_parse(config->path, text.text, &(th_ini_handler){take_section, take_pair, &r},
+                           error);
+    TH_JSON_EACH (section, origin->sections) {
+        ok = ok && take_section(&r, th_json_key(section), 0, error);
+        TH_JSON_EACH (pair, section)
+            ok = ok && take_pair(&r, th_json_key(pair), th_json_text(pair), 0, error);
+    }
     th_map_free(&r.lines_by_key);
     th_list_free_all(&r.owned);
     free(r.title);
-    free(text);
+    th_buf_free(&text);
     return ok;
 }

@@ -30,6 +30,8 @@ typedef struct {
     /* Why a stateless request does not agree with how it came, or NULL. `schema` is as for
      * th_mirrored_headers. The gateway frees the text. May be NULL. */
     char *(*check)(th_channel *channel, const th_json *message, const th_json *schema);
+    /* Adds to the `_meta` of a request what came beside it. May be NULL. */
+    void (*annotate)(th_channel *channel, th_json *params);
 } th_channel_ops;
 
 /* Lives inside its owner, until none of its requests is open. */
@@ -37,7 +39,8 @@ struct th_channel {
     th_rpc rpc;
     th_peer *peer;
     const th_channel_ops *ops;
-    size_t open;
+    size_t open, requests; /* now, and so far */
+    bool is_gone;          /* for its owner to set, once nothing that is sent can arrive */
     bool is_stateless, is_malformed; /* its last request */
 };
 

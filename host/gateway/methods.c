@@ -122,6 +122,9 @@ void th_gateway_handle(th_rpc *rpc, th_rpc_request *request) {
         take_notification(peer, request);
         return;
     }
+    channel->requests++;
+    if (channel->ops->annotate)
+        channel->ops->annotate(channel, request->params);
     const th_method *method = methods;
     while (method < methods + TH_LENGTH(methods) && strcmp(method->name, request->method) != 0)
         method++;

@@ -53,7 +53,10 @@ static th_json *tagged(const th_interest *interest) {
 
 /* A session with no stream of its own is told on that of a request. */
 static th_channel *channel_of(const th_interest *interest) {
-    const th_task *running = TAILQ_FIRST(&interest->peer->running);
+    const th_task *running;
+    TAILQ_FOREACH (running, &interest->peer->running, link)
+        if (!running->channel->is_gone)
+            break;
     return interest->task ? interest->task->channel : interest->peer->standing ?: running ? running->channel : NULL;
 }
 
@@ -110,7 +113,8 @@ static void watch(th_interest *interest) {
 static bool follow(th_interest *interest, const th_view *view, const char *uri) {
     watch(interest);
     const th_entry *entry = uri ? th_features_find(view, TH_FEATURE_RESOURCE, uri) : NULL;
-    if (!entry || th_json_get(interest->uris, uri) || th_json_count(interest->uris) == MAX_FOLLOWED)
+    if (!entry || (entry->tool->is_per_user && view->caller.user) ||
+        th_json_get(interest->uris, uri) || th_json_count(interest->uris) == MAX_FOLLOWED)
         return entry && th_json_get(interest->uris, uri);
     th_json *followed = th_json_add(interest->uris, uri, th_json_object());
     th_json_add_text(followed, "source", entry->source_id);
@@ -188,6 +192,10 @@ void th_task_subscribe(th_task *task) {
     else if (th_json_count(interest->uris) == MAX_FOLLOWED)
         th_task_refuse(task, th_rpc_error(TH_RPC_INVALID_PARAMS,
                                           "a client can follow 1,000 resources at most"));
+    else if (th_features_find(&view, TH_FEATURE_RESOURCE,
+                              th_json_get_text(task->request->params, "uri") ?: ""))
+        th_task_refuse(task,
+                       th_rpc_error(TH_RPC_INVALID_PARAMS, "that resource cannot be followed"));
     else
         th_task_refuse(task, th_no_such_resource(task));
 }

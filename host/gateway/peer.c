@@ -129,7 +129,7 @@ static bool is_ready(const th_task *task) {
     const th_entry *entry = name && !th_toolkit_is_busy(toolkit, TH_SOURCE_PLUGIN)
                                 ? th_catalog_find(th_toolkit_catalog(toolkit), name)
                                 : NULL;
-    return entry && entry->source_kind <= TH_SOURCE_MCP &&
+    return entry && !entry->tool->sees_skills && entry->source_kind <= TH_SOURCE_MCP &&
            !th_toolkit_is_busy(toolkit, entry->source_kind);
 }
 

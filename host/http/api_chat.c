@@ -27,6 +27,7 @@ static void on_done(void *data, th_json *answer, th_fault fault, const char *mes
 static void abandon(void *turn) { th_turn_cancel(turn); }
 
 static void start_turn(th_host *host, th_exchange *x, const char *session_id) {
+    th_exchange_pass_trace(x, x->body, "meta");
     x->abandon = abandon;
     x->state = th_turn_start(
         host->agent,

@@ -3,6 +3,7 @@
 #include "agent/step.h"
 #include "agent/turn.h"
 #include "base/error.h"
+#include "toolkit/choose.h"
 
 #include <stdlib.h>
 
@@ -83,47 +84,12 @@ static void show_groups(visit *v) {
     leave(v);
 }
 
-static bool refuse_group(const th_view *view, const char *name, char **error) {
-    th_list names = {0};
-    TH_EACH (const th_group, group, &view->catalog->groups)
-        if (th_view_allows_group(view, group))
-            th_list_add(&names, group->name);
-    th_error_set(error, "there is no group \"%.256s\", so nothing was changed", name);
-    th_error_suggest(error, name, &names);
-    th_list_free(&names);
-    return false;
-}
-
-/* An array is the final state, and an object of booleans changes only those that it names. Each
- * choice is stored, so that it outlasts a change of the group's starting state. */
-static bool choose(th_session *session, const th_view *view, const th_json *wanted, char **error) {
-    const th_catalog *catalog = view->catalog;
-    bool is_final = th_json_is_array(wanted);
-    if (!is_final && !th_json_is_object(wanted))
-        return TH_FAIL(error, "\"groups\" is missing");
-    TH_EACH (const th_group, group, &catalog->groups)
-        if (is_final)
-            th_json_set(session->choices, group->name, th_json_bool(false));
-    TH_JSON_EACH (item, wanted) {
-        const char *name = is_final                ? th_json_text(item)
-                           : th_json_is_bool(item) ? th_json_key(item)
-                                                   : NULL;
-        if (!name)
-            return TH_FAIL(error, "\"groups\" must be an array of names, or an object of booleans");
-        const th_group *group = th_catalog_group(catalog, name);
-        if (!group || !th_view_allows_group(view, group))
-            return refuse_group(view, name, error);
-        th_json_set(session->choices, group->name, th_json_bool(!th_json_is_false(item)));
-    }
-    return true;
-}
-
 static void set_groups(visit *v) {
     char *error = NULL;
     v->next = show_groups;
-    if (choose(th_lease_session(v->lease),
-               &(th_view){th_toolkit_catalog(v->host->toolkit), th_api_caller(v->x)},
-               th_json_get(v->x->body, "groups"), &error))
+    if (th_choose_groups(th_lease_session(v->lease),
+                         &(th_view){th_toolkit_catalog(v->host->toolkit), th_api_caller(v->x)},
+                         th_json_get(v->x->body, "groups"), &error))
         th_lease_save(v->lease, on_lease, v);
     else
         on_lease(v, TH_FAULT_BAD_REQUEST, error);

@@ -32,6 +32,14 @@ static void list_groups(th_host *host, th_exchange *x) {
             if (th_view_allows(&view, entry))
                 th_json_push(tools, th_json_string(entry->name));
     }
+    th_list entries = {0}, ungrouped = {0};
+    th_view_list(&view, true, &entries);
+    TH_EACH (const th_entry, entry, &entries)
+        if (!entry->groups.count)
+            th_list_add(&ungrouped, entry);
+    th_json_add(answer, "ungroupedTokens", th_json_int((int64_t)th_view_tokens(&view, &ungrouped)));
+    th_list_free(&entries);
+    th_list_free(&ungrouped);
     th_exchange_reply(x, HTTP_OK, answer);
 }
 
@@ -65,7 +73,7 @@ static void on_result(void *x, th_outcome outcome, th_json *result) {
         return;
     }
     char *message = th_result_to_text(result);
-    th_exchange_fail(x, statuses[outcome], th_outcome_name(outcome), "%s", message);
+    th_exchange_fail(x, statuses[outcome], th_outcome_name(outcome, result), "%s", message);
     th_json_free(result);
     free(message);
 }
@@ -77,7 +85,9 @@ static void call(th_host *host, th_exchange *x) {
                           .name = x->parameter,
                           .arguments = x->body,
                           .listener = {.done = on_result, .data = x}};
-    x->body = NULL;
+    x->body = th_json_object();
+    th_exchange_pass_trace(x, x->body, "meta");
+    request.meta = th_json_get(x->body, "meta");
     x->abandon = abandon;
     x->state = th_invoke(host->toolkit, &request);
 }

@@ -230,3 +230,15 @@ void th_exchange_end_stream(th_exchange *x) {
     mark_answered(x);
     evhttp_send_reply_end(x->request);
 }
+
+void th_exchange_pass_trace(const th_exchange *x, th_json *owner, const char *key) {
+    const char *parent = th_exchange_header(x, "traceparent"),
+               *state = th_exchange_header(x, "tracestate");
+    if (!parent || !th_json_is_object(owner) || th_json_get(th_json_get(owner, key), "traceparent"))
+        return;
+    th_json *meta =
+        th_json_if_object(th_json_get(owner, key)) ?: th_json_set(owner, key, th_json_object());
+    th_json_add_text(meta, "traceparent", parent);
+    if (state)
+        th_json_set(meta, "tracestate", th_json_string(state));
+}

@@ -32,6 +32,7 @@ struct th_exchange {
     th_exchanges *list;
     struct evhttp_connection *connection;
     struct evkeyvalq query;
+    bool is_endless; /* a stream that is abandoned and ended when the server drains */
     bool bad_query, streaming, answered, dropped;
     struct event leaving;
     th_timer timer;
@@ -72,5 +73,9 @@ void th_exchange_event(th_exchange *x, const char *type, const th_json *data);
 
 /* Sends a comment, on a stream that has begun. */
 void th_exchange_keep_alive(th_exchange *x);
+
+/* Copies the W3C trace headers into the `key` of `owner`, an object like `_meta`, where it lacks
+ * them. */
+void th_exchange_pass_trace(const th_exchange *x, th_json *owner, const char *key);
 
 #endif

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { UNAUTHORIZED = 401, FORBIDDEN = 403, TOO_MANY_REQUESTS = 429, MINUTE_MS = 60000 };
+enum { UNAUTHORIZED = 401, FORBIDDEN = 403, TOO_MANY_REQUESTS = 429, MINUTE_US = 60000000 };
 
 /* With a token, a page that has been pointed here by DNS still cannot get in. */
 static bool allows_host(const th_serve_config *config, const char *host) {
@@ -76,21 +76,31 @@ bool th_guard_token(const th_serve_config *config, th_exchange *x) {
     return false;
 }
 
+static int64_t limit_of(const th_serve_config *config, const th_token_config *token) {
+    return (token ? token->rate_limit : 0) ?: config->rate_limit;
+}
+
 /* Each request moves a time on by its share of a minute, and that may run one minute ahead. */
+void th_guard_charge(const th_serve_config *config, th_json *due_times,
+                     const th_token_config *token, size_t requests) {
+    int64_t limit = limit_of(config, token), now = th_now_us(),
+            due = th_json_get_int(due_times, token ? token->name : "");
+    if (limit)
+        th_json_set(due_times, token ? token->name : "",
+                    th_json_int((due > now ? due : now) + MINUTE_US / limit * (int64_t)requests));
+}
+
 bool th_guard_rate(const th_serve_config *config, th_json *due_times, th_exchange *x) {
-    int64_t limit = (x->token ? x->token->rate_limit : 0) ?: config->rate_limit;
+    int64_t limit = limit_of(config, x->token);
     if (!limit)
         return true;
-    const char *key = x->token ? x->token->name : "";
-    int64_t now = th_now_ms() * 1000, minute = MINUTE_MS * 1000L,
-            due = th_json_get_int(due_times, key);
-    due = (due > now ? due : now) + minute / limit;
-    if (due <= now + minute) {
-        th_json_set(due_times, key, th_json_int(due));
+    int64_t early = th_json_get_int(due_times, x->token ? x->token->name : "") + MINUTE_US / limit -
+                    MINUTE_US - th_now_us();
+    if (early <= 0) {
+        th_guard_charge(config, due_times, x->token, 1);
         return true;
     }
-    th_exchange_add_header(x, "Retry-After",
-                           th_number_from_int64((due - now - minute) / 1000000 + 1).text);
+    th_exchange_add_header(x, "Retry-After", th_number_from_int64(early / 1000000 + 1).text);
     th_exchange_fail(x, TOO_MANY_REQUESTS, "rate_limited", "the limit is %lld requests a minute",
                      (long long)limit);
     return false;

@@ -12,4 +12,8 @@ bool th_guard_token(const th_serve_config *config, th_exchange *x);
 /* `due_times` is an object that it keeps its counts in. */
 bool th_guard_rate(const th_serve_config *config, th_json *due_times, th_exchange *x);
 
+/* For the rest of a batch, which makes later requests wait. */
+void th_guard_charge(const th_serve_config *config, th_json *due_times,
+                     const th_token_config *token, size_t requests);
+
 #endif

@@ -35,6 +35,7 @@ static th_exchange *let_go(visit *v) {
     th_exchange *x = v->x;
     v->client->connections -= x != NULL;
     v->x = NULL;
+    v->channel.is_gone = true;
     return x;
 }
 
@@ -136,9 +137,14 @@ static char *check_headers(th_channel *channel, const th_json *message, const th
     return fault;
 }
 
+static void annotate(th_channel *channel, th_json *params) {
+    if (((visit *)channel)->x)
+        th_exchange_pass_trace(((visit *)channel)->x, params, "_meta");
+}
+
 /* Takes over a hold on the client. */
 static visit *begin_visit(th_mcp_http *self, th_exchange *x, th_client *client) {
-    static const th_channel_ops ops = {send_message, on_idle, check_headers};
+    static const th_channel_ops ops = {send_message, on_idle, check_headers, annotate};
     visit *v = x->state = TH_NEW(visit);
     *v = (visit){.self = self, .x = x, .client = client};
     x->abandon = abandon;
@@ -172,14 +178,12 @@ static void stand(visit *v) {
 }
 
 static void end_session(visit *v) {
-    if (v->client->standing)
-        on_idle(v->client->standing);
     th_client_end(v->client);
     th_exchange_send(let_go(v), HTTP_OK, NULL, NULL, 0);
     on_idle(&v->channel);
 }
 
-void th_mcp_http_handle(th_mcp_http *self, th_exchange *x, const char *method) {
+size_t th_mcp_http_handle(th_mcp_http *self, th_exchange *x, const char *method) {
     const char *version = th_exchange_header(x, "MCP-Protocol-Version");
     th_revision revision = th_revision_named(version);
     const char *id =
@@ -200,8 +204,11 @@ void th_mcp_http_handle(th_mcp_http *self, th_exchange *x, const char *method) {
         refuse(x, HTTP_NOTFOUND, TH_RPC_INVALID_REQUEST,
                "there is no such session; begin again with `initialize`");
     } else {
-        (is_post ? post : is_get ? stand : end_session)(begin_visit(self, x, client));
+        visit *v = begin_visit(self, x, client);
+        (is_post ? post : is_get ? stand : end_session)(v);
+        return v->channel.requests;
     }
+    return 0;
 }
 
 th_mcp_http *th_mcp_http_new(th_gateway *gateway) {

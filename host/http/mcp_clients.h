@@ -12,13 +12,15 @@ typedef struct {
     th_map sessions;
     TAILQ_HEAD(, th_client) all; /* the longest unused first */
     th_timer sweep;
+    th_watcher watcher;
+    const th_serve_config *config; /* by which they were let in */
 } th_clients;
 
 struct th_client {
     th_clients *clients;
     th_peer *peer;
-    char *id;    /* NULL unless it is a session */
-    char *owner; /* its token's name and user, or "" */
+    char *id; /* NULL unless it is a session */
+    const th_token_config *token;
     size_t holds, connections;
     int64_t used_ms;
     th_channel *standing;
@@ -32,10 +34,9 @@ void th_clients_clear(th_clients *clients);
 /* Each returns it held. The second returns NULL unless that token has such a session. */
 th_client *th_client_new(th_clients *clients, const th_token_config *token);
 th_client *th_client_find(th_clients *clients, const char *id, const th_token_config *token);
-/* Gives it an id, in place of the longest idle session if there is no room. Returns false if none
- * is idle. */
+/* Gives it an id, in place of another session if there is no room. Returns false if none can go. */
 bool th_client_enrol(th_client *client);
-/* Cancels its requests, and forgets its id. */
+/* Cancels its requests, ends its stream, and forgets its id. */
 void th_client_end(th_client *client);
 void th_client_release(th_client *client);
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "http/api.h"
+#include "http/console.h"
 #include "http/guard.h"
 #include "http/listen.h"
 #include "http/mcp.h"
@@ -23,6 +24,7 @@ struct th_http_server {
     th_exchanges exchanges;
     th_mcp_http *mcp;
     th_json *due_times;
+    bool needs_token; /* once it has, since a proxy may be bringing strangers to loopback */
     th_timer pause;
 };
 
@@ -41,6 +43,8 @@ static const struct {
               {"GET", "/api/sources", th_api_sources},
               {"GET", "/api/groups", th_api_groups},
               {"GET", "/api/skills", th_api_skills},
+              {"GET", "/api/events", th_api_events},
+              {"GET", "/metrics", th_api_metrics},
               {"GET", "/api/sessions/*", th_api_session},
               {"DELETE", "/api/sessions/*", th_api_delete_session},
               {"PUT", "/api/sessions/*/groups", th_api_set_groups},
@@ -95,23 +99,32 @@ static void route(th_host *host, th_exchange *x, const char *path) {
     th_buf_free(&allowed);
 }
 
+static void serve_mcp(th_http_server *server, th_exchange *x) {
+    const th_token_config *token = x->token;
+    size_t requests = th_mcp_http_handle(server->mcp, x, method_of(x));
+    if (requests > 1)
+        th_guard_charge(&server->host->config->serve, server->due_times, token, requests - 1);
+}
+
 static void on_request(struct evhttp_request *request, void *data) {
     th_http_server *server = data;
     const th_serve_config *config = &server->host->config->serve;
     th_exchange *x = th_exchange_new(server->host->loop, &server->exchanges, request);
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)) ?: "";
+    server->needs_token |= th_serve_has_tokens(config);
     if (!server->socket) {
         th_exchange_add_header(x, "Connection", "close");
         th_exchange_fail(x, HTTP_SERVUNAVAIL, "draining", "the server is shutting down");
     } else if (th_text_is(path, "/healthz")) { /* probes come with any Host, and no token */
         health(server->host, x);
-    } else if (!th_serve_has_tokens(config) && !th_url_is_loopback(server->url)) {
+    } else if (server->needs_token && !th_serve_has_tokens(config)) {
         th_exchange_fail(x, HTTP_SERVUNAVAIL, "no_token",
                          "every token has been removed from the config");
-    } else if (th_guard_site(config, x) && th_guard_token(config, x) &&
-               th_guard_rate(config, server->due_times, x)) {
+    } else if (th_guard_site(config, x) &&
+               !(th_text_is(method_of(x), "GET") && th_console_serve(x, path)) &&
+               th_guard_token(config, x) && th_guard_rate(config, server->due_times, x)) {
         if (th_text_is(path, "/mcp") || th_text_is(path, "/mcp/"))
-            th_mcp_http_handle(server->mcp, x, method_of(x));
+            serve_mcp(server, x);
         else
             route(server->host, x, path);
     }
@@ -142,8 +155,10 @@ th_http_server *th_http_server_new(th_host *host, const char *address, char **er
                                .http = th_must(evhttp_new(host->loop->events)),
                                .url = url,
                                .mcp = th_mcp_http_new(&host->gateway),
-                               .due_times = th_json_object()};
+                               .due_times = th_json_object(),
+                               .needs_token = th_serve_has_tokens(&host->config->serve)};
     TAILQ_INIT(&server->exchanges);
+    host->toolkit->metrics = th_metrics_new();
     evhttp_set_gencb(server->http, on_request, server);
     evhttp_set_allowed_methods(server->http, UINT16_MAX);
     evhttp_set_default_content_type(server->http, NULL);
@@ -168,6 +183,13 @@ void th_http_server_drain(th_http_server *server) {
     server->socket = NULL;
     th_timer_stop(&server->pause);
     th_mcp_http_drain(server->mcp);
+    for (th_exchange *x = TAILQ_FIRST(&server->exchanges), *next; x; x = next) {
+        next = TAILQ_NEXT(x, link);
+        if (x->is_endless && !x->answered) {
+            x->abandon(x->state);
+            th_exchange_end_stream(x);
+        }
+    }
 }
 
 bool th_http_server_is_idle(const th_http_server *server) {
@@ -178,6 +200,8 @@ void th_http_server_free(th_http_server *server) {
     th_http_server_drain(server);
     evhttp_free(server->http);
     th_mcp_http_free(server->mcp);
+    th_metrics_free(server->host->toolkit->metrics);
+    server->host->toolkit->metrics = NULL;
     th_json_free(server->due_times);
     free(server->url);
     free(server);

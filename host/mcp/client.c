@@ -151,6 +151,8 @@ static void add_others(const client *self, th_toolset *set, const th_json *hello
     if (self->options.is_gateway && th_json_get(th_json_get(hello, "capabilities"), "resources"))
         th_toolset_offer(set, TH_FEATURE_UNLISTED, th_mcp_identity(self->source->name), &tool_ops,
                          NULL);
+    TH_EACH (th_tool, other, &set->others)
+        other->is_per_user = self->config->per_user == TH_ON;
 }
 
 static void publish(client *self, const th_json *hello, const th_json *lists) {

@@ -81,7 +81,7 @@ static void on_down(th_connection *connection, const char *message) {
     link->failed_ms = th_now_ms();
     link->failures =
         link->ready_ms && link->failed_ms - link->ready_ms > STEADY_MS ? 1 : link->failures + 1;
-    link->ready_ms = 0;
+    link->ready_ms = link->haunted_until_ms = 0;
     link->has_set_log_level = false;
     th_replace(&link->failure, th_strdup(message));
     if (link->stays_up)
@@ -93,7 +93,7 @@ static void on_down(th_connection *connection, const char *message) {
 }
 
 /* On a connection that all calls share, a message names none of them. It is then tied to one only
- * if all that are under way have the same caller. */
+ * if all that are under way, or were lately given up, have the same caller. */
 static th_remote *call_at_hand(th_link *link) {
     th_remote *call, *found = NULL;
     int64_t related = link->connection.rpc.related;
@@ -104,7 +104,9 @@ static th_remote *call_at_hand(th_link *link) {
             return NULL;
         found = found && found->invocation ? found : call;
     }
-    return found;
+    bool is_haunted = found && !related && th_now_ms() < link->haunted_until_ms &&
+                      (!found->asker || found->asker != link->haunted_by);
+    return is_haunted ? NULL : found;
 }
 
 static void pass_progress(th_link *link, const th_json *params) {

@@ -27,6 +27,10 @@ struct th_link {
     char *failure;
     int64_t failed_ms, ready_ms, used_ms;
     bool has_set_log_level;
+    /* Until when the server may still be at work on calls that were given up, and whose those are.
+     */
+    int64_t haunted_until_ms;
+    uint64_t haunted_by;
     th_timer retry;
     TAILQ_HEAD(, th_remote) calls;
 };
@@ -44,7 +48,7 @@ struct th_remote {
     th_link *link;
     th_invocation *invocation;
     const char *method;
-    const void *asker;          /* the caller's session, if any, only to be compared */
+    uint64_t asker;             /* stands for the caller's session; 0 if there is none */
     th_json *responses, *state; /* for the next round, from revision 2026-07-28 on */
     unsigned sends, rounds;
     bool is_waiting, was_repeated;

@@ -1,6 +1,8 @@
 #include "mcp/link.h"
 
 #include "base/text.h"
+#include "telemetry/span.h"
+#include "toolkit/features.h"
 #include "toolkit/result.h"
 
 #include <stdlib.h>
@@ -8,7 +10,25 @@
 /* For a request that the server has refused unread, as for an expired session or token. */
 enum { MAX_SENDS = 3 };
 
+/* A server need neither stop a cancelled call nor answer it, so nothing tells when it is over. */
+static void remember_given_up(const th_remote *call) {
+    enum { HAUNTING_MS = 120000 };
+    th_link *link = call->link;
+    int64_t now = th_now_ms();
+    link->haunted_by =
+        now >= link->haunted_until_ms || link->haunted_by == call->asker ? call->asker : 0;
+    link->haunted_until_ms = now + HAUNTING_MS;
+}
+
+static uint64_t asker_of(const th_caller *caller) {
+    return caller->session && caller->session->id
+               ? th_hash(caller->session->id) * 31 + th_hash(th_caller_user(caller) ?: "")
+               : 0;
+}
+
 void th_remote_free(th_remote *call) {
+    if (call->pending.id)
+        remember_given_up(call);
     th_question_drop_all(call);
     th_connection_cancel(&call->link->connection, &call->pending,
                          call->invocation && call->invocation->timed_out ? "timed out"
@@ -94,6 +114,9 @@ static void accept_result(th_remote *call, th_json *result) {
         th_json_remove(result, "_meta");
     if (is_tool_call(call) && !th_json_is_array(th_json_get(result, "content")))
         th_json_set(result, "content", th_json_array());
+    if (call->invocation)
+        th_features_mend_links(call->invocation->view.catalog, call->invocation->entry->tool,
+                               result);
     th_remote_end(call, TH_OUTCOME_ANSWERED, result);
 }
 
@@ -136,6 +159,7 @@ static th_json *make_params(const th_remote *call) {
     }
     /* Servers report progress only if they are given a token, and progress extends the deadline. */
     th_json *meta = th_json_set(params, "_meta", th_revision_forward_meta(invocation->meta));
+    th_span_pass_on(invocation->view.caller.span, meta);
     th_json_add(meta, "progressToken", th_json_int(th_rpc_next_id(&call->link->connection.rpc)));
     if (!th_revision_is_stateless(call->link->connection.revision))
         return params;
@@ -191,7 +215,7 @@ void th_remote_start(th_link *link, th_invocation *invocation, const char *metho
                         .link = link,
                         .invocation = invocation,
                         .method = method,
-                        .asker = invocation->view.caller.session,
+                        .asker = asker_of(&invocation->view.caller),
                         .responses = responses,
                         .state = state};
     th_timer_init(&call->timer, link->connection.setup.loop, on_timer, call);

@@ -1,7 +1,6 @@
 #include "mcp/revision.h"
 
 #include "base/text.h"
-#include "base/version.h"
 #include "toolkit/result.h"
 
 static const char *const names[] = {[TH_MCP_2024_11_05] = "2024-11-05",

@@ -1,6 +1,7 @@
 #include "mcp/rpc.h"
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "base/log.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ enum { MAX_BATCH = 1024 };
 struct th_rpc_batch {
     size_t open;
     th_json *answers;
+    size_t bytes;
 };
 
 void th_rpc_init(th_rpc *rpc, const th_rpc_ops *ops) {
@@ -26,6 +28,14 @@ static th_json *new_message(void) {
 
 static void send_message(th_rpc *rpc, struct th_rpc_batch *batch, th_json *message) {
     if (batch) {
+        if ((batch->bytes += th_json_weight(message)) > TH_MAX_MESSAGE) {
+            th_json_remove(message, "result");
+            th_json_set(
+                message, "error",
+                th_rpc_error(
+                    TH_RPC_INTERNAL_ERROR,
+                    "it ran, but its batch's answers are over the limit of " TH_MAX_MESSAGE_TEXT));
+        }
         th_json_push(batch->answers, message);
         return;
     }
@@ -201,7 +211,7 @@ static void take_message(th_rpc *rpc, th_json *message, struct th_rpc_batch *bat
 
 static void take_batch(th_rpc *rpc, th_json *messages, const char *text, const char *flaw) {
     struct th_rpc_batch *batch = TH_NEW(struct th_rpc_batch);
-    *batch = (struct th_rpc_batch){1, th_json_array()};
+    *batch = (struct th_rpc_batch){1, th_json_array(), 0};
     for (th_json *first; (first = th_json_first(messages));)
         take_message(rpc, th_json_detach(messages, first), batch, text, flaw);
     leave_batch(rpc, batch);

@@ -199,6 +199,7 @@ static void spawn(isolated *self) {
     const struct timeval timeout = {0, AVAILABLE_TIMEOUT_US};
     setsockopt(self->side_fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(self->side_fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    th_json_set(self->setup.spec, "log_json", th_json_bool(th_log_is_json()));
     th_json_set(self->setup.spec, "log_level", th_json_int(th_log_get_level()));
     send_message(self, th_json_copy(self->setup.spec));
     remote *call;

@@ -10,6 +10,8 @@
 #include "skills/skills.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 /* Long enough for a child that ignores both EOF and SIGTERM to be killed. */
 enum { CLOSE_PATIENCE_MS = 3 * TH_CHILD_GRACE_MS };
@@ -63,6 +65,7 @@ static uint64_t stamp_files(th_host *host) {
 
 static void adopt(th_host *host, th_config *config) {
     th_config *old = host->config;
+    th_log_set_json(config->log_format == TH_LOG_AS_JSON);
     th_problems_log(&config->problems, &old->problems);
     if (th_config_stamp("model", &old->model) != th_config_stamp("model", &config->model) ||
         th_config_stamp("sessions", &old->sessions) !=
@@ -78,7 +81,14 @@ static void adopt(th_host *host, th_config *config) {
     th_search_reconfigure(host->search, config);
     th_agent_reconfigure(host->agent, config);
     th_toolkit_invalidate(host->toolkit);
-    th_log_at(TH_LEVEL_INFO, "read %s again", config->path);
+}
+
+static bool reload(th_host *host, char **error) {
+    th_config *config = th_config_load_from(
+        &(th_config_origin){host->config->files.items[0], host->text, host->sections}, error);
+    if (config)
+        adopt(host, config);
+    return config != NULL;
 }
 
 static void on_files_changed(void *data) {
@@ -88,28 +98,31 @@ static void on_files_changed(void *data) {
         return;
     host->stamp = stamp;
     char *error = NULL;
-    th_config *config = th_config_load(host->config->files.items[0], &error);
-    if (config)
-        adopt(host, config);
+    if (reload(host, &error))
+        th_log_at(TH_LEVEL_INFO, "read %s again", host->config->path);
     else
         th_warn("the last good config stays in force: %s", error);
     free(error);
 }
 
-th_host *th_host_open(const char *config_path, const char *home, char **error) {
-    th_config *config = th_config_load(config_path, error);
+th_host *th_host_open(const th_config_origin *origin, const char *home, char **error) {
+    th_config *config = th_config_load_from(origin, error);
     th_loop *loop = config ? th_loop_new(error) : NULL;
     if (!loop) {
         if (config)
             th_config_free(config);
         return NULL;
     }
+    th_log_set_json(config->log_format == TH_LOG_AS_JSON);
     th_problems_log(&config->problems, NULL);
     th_host *host = TH_NEW(th_host);
     *host = (th_host){.config = config,
+                      .text = th_strdup(origin->text),
+                      .sections = th_json_copy(origin->sections) ?: th_json_object(),
                       .home = th_strdup(home),
                       .loop = loop,
                       .toolkit = th_toolkit_new(loop, &config->toolkit)};
+    host->toolkit->exporter = th_exporter_new(loop);
     host->client.home = host->home;
     host->gateway = (th_gateway){.toolkit = host->toolkit, .config = &config->serve};
     host->stamp = stamp_files(host);
@@ -138,12 +151,28 @@ void th_host_go_live(th_host *host) {
     on_files_changed(host);
 }
 
+bool th_host_add_section(th_host *host, const char *header, th_json *keys, char **error) {
+    th_json_add(host->sections, header, keys);
+    if (!reload(host, error)) {
+        th_json_free(th_json_detach(host->sections, keys));
+        return false;
+    }
+    /* Whoever has added a server expects its tools. */
+    TH_EACH (th_source, source, &host->servers)
+        if (source->state == TH_SOURCE_LATE &&
+            strcasecmp(source->name, strchr(header, '.') + 1) == 0)
+            source->state = TH_SOURCE_BUSY;
+    return true;
+}
+
 bool th_host_close(th_host *host) {
     th_watch_free(host->watch);
     th_gateway_clear(&host->gateway);
     th_loader_free(host->plugins);
+    th_exporter *exporter = host->toolkit->exporter;
     th_toolkit_free(host->toolkit);
     th_agent_close(host->agent);
+    th_exporter_close(exporter);
     if (!th_loop_close(host->loop, CLOSE_PATIENCE_MS))
         return false;
     th_agent_free(host->agent);
@@ -152,6 +181,8 @@ bool th_host_close(th_host *host) {
         th_config_free(config);
     th_list_free(&host->earlier);
     th_list_free(&host->servers);
+    th_json_free(host->sections);
+    free(host->text);
     free(host->home);
     free(host);
     return true;

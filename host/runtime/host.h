@@ -11,6 +11,8 @@
 
 typedef struct {
     th_config *config; /* which is replaced when its files change */
+    char *text;        /* with `sections`, as in th_config_origin */
+    th_json *sections;
     char *home;
     th_loop *loop;
     th_toolkit *toolkit;
@@ -29,11 +31,13 @@ typedef struct {
 
 /* Plugins and skills load as the loop runs; MCP servers stay busy until th_host_connect. `home` is
  * the folder of toolhost's programs. Returns NULL on failure. */
-th_host *th_host_open(const char *config_path, const char *home, char **error);
+th_host *th_host_open(const th_config_origin *origin, const char *home, char **error);
 void th_host_connect(th_host *host);
 /* For a host that stays: connects, and follows changes to its files from now on. */
 void th_host_go_live(th_host *host);
 
+/* Adds a section to the config of a live host. Takes over `keys`, an object of strings. */
+bool th_host_add_section(th_host *host, const char *header, th_json *keys, char **error);
 /* Stops plugins and servers, waiting a few seconds at most. Returns false if a plugin's code is
  * still running, in which case the process should leave without running exit handlers. */
 bool th_host_close(th_host *host);

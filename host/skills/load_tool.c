@@ -7,6 +7,7 @@
 #include "skills/files.h"
 #include "toolkit/invoke.h"
 #include "toolkit/result.h"
+#include "toolkit/rules.h"
 #include <strings.h>
 
 typedef struct {
@@ -141,6 +142,20 @@ static void done(th_job *job) {
     free(l);
 }
 
+bool th_skill_may_be_read(const th_view *view, const th_card *card, const char *path) {
+    const th_entry *loader = th_catalog_find(view->catalog, "load_skill_through_path");
+    if (!loader || !th_view_allows(view, loader) || th_view_skill_bar(view, card))
+        return false;
+    th_json *arguments = th_json_object();
+    th_json_add_text(arguments, "skillId", card->name);
+    th_json_add_text(arguments, "path", path);
+    th_attempt attempt = {view, loader, arguments};
+    bool may = !th_rules_find(&view->catalog->options->permissions.deny, &attempt, true) &&
+               !th_rules_find(view->caller.deny, &attempt, true);
+    th_json_free(arguments);
+    return may;
+}
+
 static void refuse_unknown(th_invocation *invocation, const char *id) {
     th_list names = {0};
     TH_EACH (const th_card, card, &invocation->view.catalog->skills->all)
@@ -171,7 +186,8 @@ static void start(th_invocation *invocation) {
     th_library *library = invocation->entry->tool->owner;
     const char *id = th_json_get_text(invocation->arguments, "skillId");
     const th_card *card = th_library_find(library, id);
-    if (!card || th_view_skill_bar(&invocation->view, card)) {
+    if (!card || !th_skill_may_be_read(&invocation->view, card,
+                                       th_json_get_text(invocation->arguments, "path"))) {
         refuse_unknown(invocation, id);
         return;
     }

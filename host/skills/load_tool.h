@@ -4,11 +4,15 @@
 
 #include "skills/library.h"
 #include "toolkit/tool.h"
+#include "toolkit/view.h"
 
 /* A set with that one tool, which holds the library. */
 th_toolset *th_skill_toolset_new(th_library *library);
 
 /* For that: adds each skill as a prompt, and its files as resources. */
 void th_skills_offer(th_toolset *set, const th_library *library);
+
+/* By the rules about that tool too, under the skill's own name. `path` may be NULL. */
+bool th_skill_may_be_read(const th_view *view, const th_card *card, const char *path);
 
 #endif

@@ -22,14 +22,13 @@ typedef struct {
     th_json *contents;
 } reading;
 
-static bool may_load(const th_view *view, const th_card *card) {
-    const th_entry *loader = th_catalog_find(view->catalog, LOADER);
-    return loader && th_view_allows(view, loader) &&
-           (card ? !th_view_skill_bar(view, card) : view->catalog->skills->all.count > 0);
-}
-
 static bool available(const th_tool *tool, const th_view *view) {
-    return may_load(view, tool->data);
+    if (tool->data)
+        return th_skill_may_be_read(view, tool->data, NULL);
+    TH_EACH (const th_card, card, &view->catalog->skills->all)
+        if (th_skill_may_be_read(view, card, NULL))
+            return true;
+    return false;
 }
 
 static bool completes_nothing(th_invocation *invocation) {
@@ -113,16 +112,15 @@ static void start_read(th_invocation *invocation) {
     th_replace(&name, th_must(evhttp_uridecode(name, false, NULL)));
     const th_card *card = th_map_get(&invocation->view.catalog->skills->by_name, name);
     free(name);
-    if (!card || !may_load(&invocation->view, card)) {
+    char *path = th_must(evhttp_uridecode(slash + !!*slash, false, NULL));
+    if (!card || !th_skill_may_be_read(&invocation->view, card, path)) {
+        free(path);
         refuse(invocation);
         return;
     }
     reading *r = invocation->state = TH_NEW(reading);
-    *r = (reading){{.work = read_file, .done = was_read},
-                   invocation,
-                   th_skill_hold(card->data),
-                   th_must(evhttp_uridecode(slash + !!*slash, false, NULL)),
-                   NULL};
+    *r = (reading){
+        {.work = read_file, .done = was_read}, invocation, th_skill_hold(card->data), path, NULL};
     th_pool_submit(invocation->toolkit->loop->pool, &r->job);
 }
 

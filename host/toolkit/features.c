@@ -134,3 +134,29 @@ const th_entry *th_features_find(const th_view *view, th_feature feature, const 
 size_t th_features_uri_prefix(const th_entry *entry) {
     return strlen(entry->name) - strlen(entry->tool->name);
 }
+
+static const th_entry *find_own(const th_catalog *catalog, const th_tool *tool, const char *uri) {
+    TH_EACH (const th_entry, entry, &catalog->others) {
+        const th_tool *other = entry->tool;
+        if (other->owner == tool->owner &&
+            (other->feature == TH_FEATURE_TEMPLATE
+                 ? fits_template(other->name, uri)
+                 : other->feature == TH_FEATURE_RESOURCE && strcmp(other->name, uri) == 0))
+            return entry;
+    }
+    return NULL;
+}
+
+void th_features_mend_links(const th_catalog *catalog, const th_tool *tool, th_json *result) {
+    TH_JSON_EACH (part, th_json_if_array(th_json_get(result, "content"))) {
+        th_json *holder = th_json_get(part, "resource") ?: part;
+        const char *uri = th_json_get_text(holder, "uri");
+        const th_entry *entry = uri ? find_own(catalog, tool, uri) : NULL;
+        char *offered =
+            entry ? th_sprintf("%.*s%s", (int)th_features_uri_prefix(entry), entry->name, uri)
+                  : NULL;
+        if (offered)
+            th_json_set(holder, "uri", th_json_string(offered));
+        free(offered);
+    }
+}

@@ -15,4 +15,7 @@ void th_features_list(const th_view *view, th_feature feature, th_list *entries)
 /* How many bytes a clash has put before the URIs of this entry's source. */
 size_t th_features_uri_prefix(const th_entry *entry);
 
+/* Gives the links in a tool's result the URIs under which its source's resources are offered. */
+void th_features_mend_links(const th_catalog *catalog, const th_tool *tool, th_json *result);
+
 #endif

@@ -9,6 +9,7 @@
 #include "toolkit/hooks.h"
 #include "toolkit/permission.h"
 #include "toolkit/presets.h"
+#include "toolkit/record.h"
 #include "toolkit/result.h"
 
 #include <inttypes.h>
@@ -25,10 +26,10 @@ static void destroy(th_invocation *invocation) {
     free(invocation);
 }
 
-const char *th_outcome_name(th_outcome outcome) {
+const char *th_outcome_name(th_outcome outcome, const th_json *result) {
     static const char *const names[] = {"answered",  "no_such_tool", "refused",   "bad_arguments",
                                         "timed_out", "unreachable",  "cancelled", "needs_input"};
-    return names[outcome];
+    return outcome == TH_OUTCOME_ANSWERED && th_result_is_error(result) ? "failed" : names[outcome];
 }
 
 static void stop_work(th_invocation *invocation) {
@@ -40,8 +41,7 @@ static void stop_work(th_invocation *invocation) {
     invocation->tool_has_it = false;
 }
 
-/* Presets may be secrets. */
-static th_json *arguments_to_show(const th_invocation *invocation) {
+th_json *th_invocation_shown_arguments(const th_invocation *invocation) {
     th_json *arguments = th_json_copy(invocation->arguments) ?: th_json_object();
     TH_JSON_EACH (preset, invocation->entry ? invocation->entry->presets : NULL)
         th_json_remove(arguments, th_json_key(preset));
@@ -63,11 +63,11 @@ static void pass_hooks(th_invocation *invocation, th_hook_point point, th_json *
     th_json_add_text(about, "source", entry ? entry->source_id : NULL);
     th_json_add_text(about, "route", routes[invocation->view.caller.route]);
     if (point == TH_AFTER_TOOL) {
-        bool failed = invocation->outcome == TH_OUTCOME_ANSWERED && th_result_is_error(value);
-        th_json_add(about, "arguments", arguments_to_show(invocation));
-        th_json_add_text(about, "outcome",
-                         failed ? "failed" : th_outcome_name(invocation->outcome));
-        th_json_add(about, "duration_ms", th_json_int(th_now_ms() - invocation->started_ms));
+
+        th_json_add(about, "arguments", th_invocation_shown_arguments(invocation));
+        th_json_add_text(about, "outcome", th_outcome_name(invocation->outcome, value));
+        th_json_add(about, "duration_ms",
+                    th_json_int((th_now_us() - invocation->started_us) / 1000));
     }
     th_passage_start(invocation->view.catalog,
                      &(th_passage){.point = point,
@@ -93,16 +93,14 @@ void th_invocation_cancel(th_invocation *invocation) {
         pass_hooks(invocation, TH_AFTER_TOOL, th_result_error("the call was cancelled"), discard);
         stop_work(invocation);
     }
+    th_record_end(invocation, TH_OUTCOME_CANCELLED, NULL);
     destroy(invocation);
 }
 
 static void deliver(void *data, th_json *result, const char *refusal) {
     (void)refusal;
     th_invocation *invocation = data;
-    if (invocation->entry && th_log_get_level() == TH_LEVEL_DEBUG)
-        th_debug("%s %s after %" PRId64 " ms", invocation->entry->name,
-                 th_result_is_error(result) ? "failed" : "answered",
-                 th_now_ms() - invocation->started_ms);
+    th_record_end(invocation, invocation->outcome, result);
     th_listener listener = invocation->listener;
     th_outcome outcome = invocation->outcome;
     destroy(invocation);
@@ -143,7 +141,7 @@ th_json *th_invocation_add_pending(const th_invocation *invocation, th_json *que
     th_json_add_text(item, "id", id);
     th_json_add_text(item, "type", type);
     th_json_add_text(item, "name", invocation->entry->name);
-    th_json_add(item, "arguments", arguments_to_show(invocation));
+    th_json_add(item, "arguments", th_invocation_shown_arguments(invocation));
     return item;
 }
 
@@ -169,7 +167,7 @@ static void set_deadline(th_invocation *invocation, int64_t ms) {
 
 void th_invocation_progress(th_invocation *invocation, const th_progress_report *report) {
     const th_entry *entry = invocation->entry;
-    int64_t left = invocation->started_ms + entry->max_timeout_ms - th_now_ms();
+    int64_t left = invocation->started_us / 1000 + entry->max_timeout_ms - th_now_ms();
     if (entry->max_timeout_ms > entry->timeout_ms && left > 0) {
         invocation->extended = left < entry->timeout_ms;
         set_deadline(invocation, invocation->extended ? left : entry->timeout_ms);
@@ -343,7 +341,8 @@ th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request) {
     invocation->meta = request->meta;
     invocation->input = request->input;
     invocation->listener = request->listener;
-    invocation->started_ms = th_now_ms();
+    invocation->started_us = th_now_us();
+    th_record_start(invocation, request);
     th_timer_init(&invocation->deadline, toolkit->loop, on_deadline, invocation);
     TAILQ_INSERT_TAIL(&toolkit->invocations, invocation, link);
 

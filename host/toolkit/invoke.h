@@ -48,6 +48,7 @@ typedef struct {
     th_json *arguments;   /* taken over; NULL for none */
     const th_json *meta;  /* for the tool, as MCP's `_meta`; may be NULL; outlives the call */
     const th_json *input; /* see TH_OUTCOME_NEEDS_INPUT; the same */
+    const char *id;       /* that a model gave the call, or NULL */
     bool unequipped_too;  /* the tool need only be allowed */
     th_listener listener;
     /* For a prompt or a resource: MCP's method, whose params are the arguments. No hook or rule
@@ -56,8 +57,8 @@ typedef struct {
     const char *method;
 } th_request;
 
-/* Such as "timed_out". */
-const char *th_outcome_name(th_outcome outcome);
+/* Such as "timed_out"; or "failed", for a tool that has answered with an error. */
+const char *th_outcome_name(th_outcome outcome, const th_json *result);
 
 /* Returns NULL if the call has ended already, and `done` has been called. */
 th_invocation *th_invoke(th_toolkit *toolkit, const th_request *request);
@@ -76,7 +77,7 @@ struct th_invocation {
     th_json *arguments; /* an object, with the presets in it */
     const th_json *meta, *input;
     th_listener listener;
-    int64_t started_ms, due_ms;
+    int64_t started_us, due_ms;
     bool timed_out, extended; /* the latter: by progress, as far as it can be */
 
     void *state;             /* the tool's */
@@ -109,6 +110,8 @@ th_json *th_invocation_add_pending(const th_invocation *invocation, th_json *que
 /* The answer to that question, once the call has been resumed; else NULL. */
 const th_json *th_invocation_answer(const th_invocation *invocation);
 
+/* A copy without the presets, which may be secrets. */
+th_json *th_invocation_shown_arguments(const th_invocation *invocation);
 void th_invocation_chunk(th_invocation *invocation, const char *text);
 void th_invocation_progress(th_invocation *invocation, const th_progress_report *report);
 

@@ -85,6 +85,12 @@ void th_rules_check(const th_catalog *catalog, const th_list *rules, th_list *pr
         bool is_used = false;
         TH_EACH (const th_entry, entry, &catalog->entries) {
             is_used |= th_entry_matches_rule(entry, r.tool);
+            if (rules == &catalog->options->permissions.ask &&
+                entry->source_kind == TH_SOURCE_BUILTIN && strcasecmp(entry->name, r.tool) == 0)
+                th_problems_add(problems, true,
+                                "%s is built in, so it never asks" TH_HINT
+                                "deny it, or ask about the tools that it leads to",
+                                entry->name);
             if (r.parameter && th_entry_matches_rule(entry, r.tool) && misnames_parameter(r, entry))
                 th_problems_add(
                     problems, true,
@@ -157,6 +163,18 @@ static char *plain_words(const char *text) {
     return plain;
 }
 
+/* The glob's own folders may be links, or be as the tool names them. */
+static bool leads_to(const char *glob, const char *real, const th_attempt *attempt) {
+    size_t fixed = strcspn(glob, "*?[");
+    const char *slash = glob[fixed] ? memrchr(glob, '/', fixed) : glob + fixed;
+    char *folder = slash ? th_strndup(glob, (size_t)(slash - glob) + 1) : th_strdup(".");
+    th_replace(&folder, real_path(attempt, folder));
+    const char *rest = th_text_starts(real, folder) ? real + strlen(folder) : NULL;
+    free(folder);
+    return rest &&
+           (slash ? th_text_matches(slash, rest) : *rest == '/' && th_text_matches(glob, rest + 1));
+}
+
 static bool value_matches(const char *glob, const th_json *value, const th_attempt *attempt,
                           bool is_path, bool is_guard) {
     int64_t whole = 0;
@@ -164,7 +182,8 @@ static bool value_matches(const char *glob, const th_json *value, const th_attem
     char *meant = is_path    ? real_path(attempt, text)
                   : is_guard ? plain_words(text)
                              : th_strdup(text);
-    bool matches = is_guard ? th_text_matches(glob, text) || th_text_matches(glob, meant)
+    bool matches = is_guard ? th_text_matches(glob, text) || th_text_matches(glob, meant) ||
+                                  (is_path && leads_to(glob, meant, attempt))
                             : fnmatch(glob, meant, FNM_NOESCAPE) == 0;
     free(text);
     free(meant);

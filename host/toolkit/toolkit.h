@@ -3,6 +3,8 @@
 #define TH_TOOLKIT_TOOLKIT_H
 
 #include "base/loop.h"
+#include "telemetry/exporter.h"
+#include "telemetry/metrics.h"
 #include "toolkit/catalog.h"
 #include "toolkit/source.h"
 
@@ -26,6 +28,8 @@ typedef struct th_waiter {
 struct th_toolkit {
     th_loop *loop;
     const th_toolkit_options *options;
+    th_exporter *exporter; /* NULL unless its owner sets it, as is the next */
+    th_metrics *metrics;
     th_list sources;
     uint64_t generation; /* grows whenever a listing may have changed */
 

@@ -32,7 +32,8 @@ typedef struct {
     /* An MCP client's own capabilities, and the least level of log that it wants; else NULL. */
     const th_json *capabilities;
     const char *log_level;
-    unsigned depth; /* how many plugins' calls it is inside */
+    unsigned depth;             /* how many plugins' calls it is inside */
+    struct th_trace_span *span; /* that its calls belong to, or NULL */
 } th_caller;
 
 struct th_view {

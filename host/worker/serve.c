@@ -148,6 +148,7 @@ static void go_on_with_call(th_json *message) {
 }
 
 static void open_plugin(const th_json *spec) {
+    th_log_set_json(th_json_is_true(th_json_get(spec, "log_json")));
     th_log_set_level((th_level)th_json_get_int(spec, "log_level"));
     memory_limit = th_json_get_int(spec, "memory_limit");
     char *error = NULL;

@@ -74,25 +74,35 @@ words permit_command(th_call *call, const char *text) {
     return command;
 }
 
+/* Unless a later word pins down what it runs. */
+static bool is_wide(words entry) {
+    static const char *const wide[] = {"*sh",   "python*", "perl*",  "ruby*", "node*",   "php*",
+                                       "lua*",  "*awk",    "env",    "xargs", "find",    "busybox",
+                                       "npx",   "deno",    "bun",    "make",  "timeout", "nice",
+                                       "nohup", "setsid",  "stdbuf", "sudo"};
+    for (size_t i = 1; i < entry.count; i++)
+        if (!strchr("-*", *entry.items[i]))
+            return false;
+    const char *program = entry.count ? entry.items[0] : "",
+               *name = strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
+    if (strncmp(program, "/skills/", strlen("/skills/")) == 0 ||
+        (entry.count == 1 && strcmp(program, "*") == 0))
+        return false;
+    for (size_t i = 0; i < sizeof wide / sizeof *wide; i++)
+        if (fnmatch(wide[i], name, 0) == 0)
+            return true;
+    return fnmatch(program, "/usr/bin/env", 0) == 0 || fnmatch(program, "/bin/sh", 0) == 0;
+}
+
 void warn_of_wide_entries(th_call *call) {
-    static const char *const wide[] = {"*sh",  "python*", "perl*", "ruby*", "node*", "php*",
-                                       "lua*", "*awk",    "env",   "xargs", "find",  "busybox",
-                                       "npx",  "deno",    "bun",   "make"};
     words entries = split_list(call, th_setting(call, "allow", NULL), ",");
     if (!entries.count)
         th_log(call, TH_LOG_WARNING, "setting.allow is empty, so no command can run");
     if (has_star(entries) && is_sandbox(call, "none"))
         th_log(call, TH_LOG_WARNING, "it allows a full shell with no sandbox");
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *entry = entries.items[i],
-                   *name = strrchr(entry, '/') ? strrchr(entry, '/') + 1 : entry;
-        for (size_t j = 0;
-             !strpbrk(name, " *") && strncmp(entry, "/skills/", strlen("/skills/")) != 0 &&
-             j < sizeof wide / sizeof *wide;
-             j++)
-            if (fnmatch(wide[j], name, 0) == 0)
-                th_log(call, TH_LOG_WARNING,
-                       "%s can run any program, so listing it allows everything%s", entry,
-                       is_sandbox(call, "none") ? "" : " inside the sandbox");
-    }
+    for (size_t i = 0; i < entries.count; i++)
+        if (is_wide(split_list(call, entries.items[i], " ")))
+            th_log(call, TH_LOG_WARNING,
+                   "%s can run any program, so listing it allows everything%s", entries.items[i],
+                   is_sandbox(call, "none") ? "" : " inside the sandbox");
 }

@@ -38,12 +38,15 @@ static int spawn(th_call *call, const launch *what, int output, int lifeline, pi
     posix_spawn_file_actions_addclosefrom_np(&actions, LIFELINE + 1);
     if (what->folder)
         posix_spawn_file_actions_addchdir_np(&actions, what->folder);
-    sigset_t all;
+    sigset_t all, none;
     sigfillset(&all);
+    sigemptyset(&none);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETSIGMASK);
     int failure = command.count ? posix_spawn(pid, command.items[0], &actions, &attributes,
                                               (char *const *)command.items,
                                               (char *const *)what->environment.items)

@@ -2,6 +2,8 @@
 
 #include "../common/work.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -9,7 +11,7 @@
 #define HOME "/home/user"
 
 /* Each mount costs time. Past this many skills, only those that the command names are mounted. */
-enum { MAX_SKILLS_MOUNTED = 64 };
+enum { MAX_SKILLS_MOUNTED = 64, MAX_DEPTH_SEARCHED = 4 };
 
 typedef struct {
     th_call *call;
@@ -36,6 +38,40 @@ static bool mentions(words command, const char *text) {
     return false;
 }
 
+static bool is_private(const char *name) {
+    return strcmp(name, ".git") == 0 ||
+           (strncmp(name, ".env", strlen(".env")) == 0 && !strcasestr(name, "example") &&
+            !strcasestr(name, "sample") && !strcasestr(name, "template"));
+}
+
+/* A skill's folder is often a checkout, with its author's keys in it. */
+static void hide_private_files(const builder *b, const char *folder, const char *place, int depth) {
+    th_call *call = b->call;
+    words *out = &b->out->command;
+    DIR *listing = depth ? opendir(folder) : NULL;
+    for (struct dirent *item; listing && (item = readdir(listing));) {
+        const char *name = item->d_name;
+        struct stat status;
+        if ((!is_private(name) &&
+             (*name == '.' || item->d_type == DT_REG || strcmp(name, "node_modules") == 0)) ||
+            fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        const char *inside = th_format(call, "%s/%s", place, name);
+        if (is_private(name) && S_ISREG(status.st_mode))
+            b->mount(call, out, "/dev/null", inside, false);
+        else if (!S_ISDIR(status.st_mode))
+            continue;
+        else if (!is_private(name))
+            hide_private_files(b, th_format(call, "%s/%s", folder, name), inside, depth - 1);
+        else if (is_sandbox(call, "bubblewrap"))
+            ADD_WORDS(call, out, "--tmpfs", inside, "--remount-ro", inside);
+        else
+            ADD_WORDS(call, out, "--tmpfs", inside);
+    }
+    if (listing)
+        closedir(listing);
+}
+
 static void mount_skills(const builder *b, words command) {
     th_call *call = b->call;
     words names = split_list(call, th_skill_names(call), "\n");
@@ -46,10 +82,7 @@ static void mount_skills(const builder *b, words command) {
             (names.count > MAX_SKILLS_MOUNTED && !mentions(command, place)))
             continue;
         b->mount(call, &b->out->command, folder, place, false);
-        /* A skill's folder is often a checkout, with its author's keys in it. */
-        struct stat status;
-        if (lstat(th_format(call, "%s/.env", folder), &status) == 0 && S_ISREG(status.st_mode))
-            b->mount(call, &b->out->command, "/dev/null", th_format(call, "%s/.env", place), false);
+        hide_private_files(b, folder, place, MAX_DEPTH_SEARCHED);
     }
 }
 

@@ -66,3 +66,22 @@ TEST(nothing_outside_the_roots_is_read_or_written) {
                "root/.git/config, which is sensitive");
     hang_up(c);
 }
+
+TEST(a_deny_rule_holds_however_its_path_and_the_calls_are_spelt) {
+    put("real/private/key", "canary");
+    put("real/open", "fine");
+    assert_status(shell("ln -s real link"), 0);
+    put("toolhost.ini", fmt("[plugin.files]\nsetting.roots = link\n[permissions]\ndeny = "
+                            "view_text_file(file_path=%s/link/private/*), "
+                            "view_text_file(file_path=/work/secret*)\n",
+                            keep(realpath(".", NULL))));
+    assert_has(toolhost("call", "view_text_file", "file_path=private/key")->err, "denies it");
+    assert_has(toolhost("call", "view_text_file", "file_path=/work/./secret.txt")->err,
+               "denies it");
+    assert_has(output_of(toolhost("call", "view_text_file", "file_path=open")), "fine");
+}
+
+TEST(check_says_that_a_built_in_tool_never_asks) {
+    put("toolhost.ini", "[permissions]\nask = call_tool\n");
+    assert_has(toolhost("check")->out, "never asks");
+}

@@ -150,3 +150,18 @@ TEST(docker_is_given_the_same_limits_and_nothing_runs_if_it_cannot_start) {
                "the sandbox cannot start, so no command will run: no engine");
     assert_int_equal(occurrences(slurp("log"), "sleep"), 1);
 }
+
+TEST(a_skills_keys_and_history_are_hidden_from_the_sandbox) {
+    need_program("bwrap");
+    put("skills/x/SKILL.md", "---\nname: x\ndescription: Any.\n---\n");
+    put("skills/x/.env.local", "canary");
+    put("skills/x/.git/config", "canary");
+    put("skills/x/scripts/.env", "canary");
+    put("skills/x/.env.example", "canary");
+    put("toolhost.ini", "[plugin.shell]\nsetting.allow = grep, bash -c\n");
+    const char *found =
+        toolhost("call", "execute_shell_command", "command=grep -rl canary /skills")->out;
+    assert_has(found, ".env.example");
+    assert_int_equal(occurrences(found, "/skills/"), 1);
+    assert_has(toolhost("check")->out, "bash -c can run any program");
+}

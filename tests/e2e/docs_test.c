@@ -81,10 +81,13 @@ TEST(the_readmes_examples_run) {
 
 TEST(the_manuals_examples_run_and_the_readme_names_every_page) {
     make_checkout();
+    set_variable("ANN_TOKEN", "made-up");
     th_list pages = {0};
     size_t commands = 0;
     assert_true(th_folder_list(SOURCE_DIR "/docs", &pages));
     TH_EACH (const char, page, &pages) {
+        if (!th_text_ends(page, ".md"))
+            continue;
         assert_has(slurp(SOURCE_DIR "/README.md"), fmt("(docs/%s)", page));
         commands += run_page(slurp(fmt(SOURCE_DIR "/docs/%s", page)));
     }

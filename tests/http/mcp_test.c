@@ -387,3 +387,74 @@ TEST(the_file_list_example_runs_over_http) {
     assert_has(output_of(listed), "README.md");
     assert_string_equal(listed->err, "");
 }
+
+TEST(removing_a_token_ends_its_streams_and_removing_all_lets_nobody_in) {
+    service *s = serve(TOKENS);
+    process *stream = stand(s, shake_hands(s, ANN, "{}"));
+    const char *bobs = shake_hands(s, BOB, "{}");
+    put("toolhost.ini", "[token.bob]\nsecret = b\n");
+    assert_status(finish(stream), 0);
+    assert_int_equal(post(s, bobs, "ping", "").status, 200);
+    stream = stand(s, bobs);
+    put("toolhost.ini", "");
+    assert_status(finish(stream), 0);
+    assert_has(request(s, "GET", "/api/tools", NULL).text, "no_token");
+    shut_down(s);
+}
+
+TEST(one_token_cannot_take_every_session) {
+    service *s = serve(TOKENS "max_sessions = 3");
+    const char *anns = shake_hands(s, ANN, "{}");
+    for (int i = 0; i < 4; i++)
+        shake_hands(s, BOB, "{}");
+    assert_int_equal(post(s, anns, "ping", "").status, 200);
+    for (int i = 0; i < 3; i++)
+        stand(s, shake_hands(s, BOB, "{}"));
+    shake_hands(s, ANN, "{}");
+    shut_down(s);
+}
+
+TEST(each_request_of_a_batch_counts_to_the_rate) {
+    service *s = serve("[serve]\nrate_limit = 5");
+    const char *session = shake_hands(s, "", "{}"),
+               *ping = "{'jsonrpc':'2.0','id':1,'method':'ping'}";
+    read_response(start_request(s, "POST", "/mcp", fmt("[%s%s]", repeat(fmt("%s,", ping), 9), ping),
+                                session));
+    assert_int_equal(post(s, session, "ping", "").status, 429);
+    shut_down(s);
+}
+
+TEST(an_old_servers_question_is_declined_after_another_caller_gave_up) {
+    need_program(EVERYTHING);
+    service *s =
+        serve("[host]\nstartup_wait = 50s\n[mcp.old]\ncommand = node " EVERYTHING " stdio\n");
+    const char *one = shake_hands(s, "", FORMS);
+    await_output(begin(s, one, "tools/call", "'name':'trigger-elicitation-request','arguments':{}"),
+                 "elicitation/create");
+    read_response(start_request(
+        s, "POST", "/mcp",
+        "{'jsonrpc':'2.0','method':'notifications/cancelled','params':{'requestId':1}}", one));
+    assert_has(use(s, shake_hands(s, "", FORMS), "trigger-elicitation-request", "{}"), "decline");
+    shut_down(s);
+}
+
+TEST(a_link_leads_to_its_own_servers_resource) {
+    need_program(EVERYTHING);
+    client *c = connect_to("[host]\nstartup_wait = 50s\n[mcp.a]\ncommand = node " EVERYTHING
+                           " stdio\n[mcp.b]\nprefix = b\ncommand = node " EVERYTHING " stdio\n");
+    assert_has(show(await_reply(c, send_call(c, "b_get-resource-links", "{}"))),
+               "\"b+demo://resource/");
+    assert_has(show(await_reply(c, send_call(c, "get-resource-links", "{}"))),
+               "\"demo://resource/");
+    hang_up(c);
+}
+
+TEST(a_rule_about_a_skill_binds_each_way_to_it) {
+    put("skills/pay/SKILL.md", "---\nname: pay\ndescription: Pays.\n---\nThe canary.");
+    client *c = connect_to("[permissions]\ndeny = load_skill_through_path(skillId=pay)\n");
+    assert_has(call(c, "load_skill_through_path", "{'skillId':'pay_workspace'}"), "error: ");
+    assert_non_null(
+        at(await_reply(c, send_request(c, "resources/read", "{'uri':'skill://pay/SKILL.md'}")),
+           "error"));
+    hang_up(c);
+}

@@ -77,7 +77,7 @@ int main(int argc, char **argv) {
                               argv[argc - 1], id ?: "", secret ?: "",
                               is_headless ? "client_credentials" : "authorization_code");
     th_host *host = th_must(th_file_replace(path, config, strlen(config), &error)
-                                ? th_host_open(path, BUILD_DIR, &error)
+                                ? th_host_open(&(th_config_origin){.path = path}, BUILD_DIR, &error)
                                 : NULL);
     host->client.visit = visit;
     host->client.is_gateway = true;

@@ -1,4 +1,9 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-export default [js.configs.recommended, { languageOptions: { globals: globals.node } }];
+export default [
+  { ignores: ["build*/"] },
+  js.configs.recommended,
+  { files: ["tests/**/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["host/console/*.js"], languageOptions: { globals: globals.browser } },
+];

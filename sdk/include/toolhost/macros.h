@@ -139,15 +139,16 @@ TH_SCALAR_(th_bytes, TH_KIND_BYTES);
         (void (*)(void))(result (*)(TH_TYPES_ params))function, description, \
         &th_type_##result, th_params_##function, &th_options_##function}}
 
-#define TH_PLUGIN_(name, version, tools, ...) \
+#define TH_PLUGIN_(...) TH_TABLE_(TH_EXPORT_, toolhost_plugin, __VA_ARGS__)
+#define TH_TABLE_(linkage, variable, name, version, tools, ...) \
     static_assert(sizeof(TH_QUOTE_(TH_HEAD_(TH_SKIP256_ tools))) == 1, \
                   "TH_TOOLS: a plugin can have at most 256 tools"); \
-    static const th_tool_def *const th_tools_[] = {TH_REFS256_ tools NULL}; \
-    static const th_plugin_options th_plugin_options_ = { \
+    static const th_tool_def *const th_tools_of_##variable[] = {TH_REFS256_ tools NULL}; \
+    static const th_plugin_options th_options_of_##variable = { \
         .size = sizeof(th_plugin_options), __VA_ARGS__}; \
-    TH_EXPORT_ const th_plugin_def toolhost_plugin = { \
-        sizeof(th_plugin_def), TH_ABI_VERSION, name, version, th_tools_, &th_plugin_options_, \
-        TH_GUARD_}
+    linkage const th_plugin_def variable = { \
+        sizeof(th_plugin_def), TH_ABI_VERSION, name, version, th_tools_of_##variable, \
+        &th_options_of_##variable, TH_GUARD_}
 
 #define TH_TYPES_(count, ...) TH_MAP_(TH_FIRST_, __VA_ARGS__)
 #define TH_PARAM_DEFS_(count, ...) TH_MAP_(TH_PARAM_, __VA_ARGS__)

@@ -1,0 +1,64 @@
+/* What a program adds to its host. */
+#include "embed/embed.h"
+
+typedef struct {
+    th_order order;
+    th_module *module;
+    char *header;
+    th_json *keys;
+} addition;
+
+static void publish(th_order *order) {
+    th_module *module = ((addition *)order)->module;
+    th_host *host = order->host;
+    th_source *source = th_source_add(host->toolkit, TH_SOURCE_PLUGIN, module->def.name);
+    source->section = "plugin";
+    source->order = SIZE_MAX / 2 + host->toolkit->sources.count;
+    th_source_publish(source, th_instance_new(host->loop, th_module_manifest(module),
+                                              th_local_backend_adopt(host->loop, module)));
+    th_source_set_problems(source, &module->warnings);
+    th_order_finish(order, NULL, NULL);
+}
+
+bool toolhost_add_functions(toolhost *host, const th_plugin_def *functions, char **error) {
+    char *failure = NULL;
+    th_module *module = th_module_adopt(functions, NULL, &failure);
+    if (module && th_module_start(module, &failure)) {
+        if (th_order_place(host, &(addition){.order.run = publish, .module = module}.order,
+                           &failure))
+            return true;
+        th_module_stop(module);
+    }
+    if (module)
+        th_module_free(module);
+    return th_embed_report(failure, error);
+}
+
+static void add_section(th_order *order) {
+    const addition *a = (addition *)order;
+    th_host_add_section(order->host, a->header, th_json_copy(a->keys), &order->error);
+    th_order_finish(order, NULL, NULL);
+}
+
+static bool place_section(toolhost *host, const char *kind, const char *name,
+                          const char *const *keys, char **error) {
+    addition a = {.order.run = add_section,
+                  .header = th_sprintf("%s.%s", kind, name),
+                  .keys = th_json_object()};
+    for (; keys[0] && keys[1]; keys += 2)
+        th_json_add_text(a.keys, keys[0], keys[1]);
+    bool ok = *keys ? th_embed_report(th_sprintf("the key \"%s\" has no value", *keys), error)
+                    : th_order_place(host, &a.order, error);
+    th_json_free(a.keys);
+    free(a.header);
+    return ok;
+}
+
+bool toolhost_add_server(toolhost *host, const char *name, const char *const *keys, char **error) {
+    return place_section(host, "mcp", name, keys, error);
+}
+
+bool toolhost_add_repository(toolhost *host, const char *name, const char *const *keys,
+                             char **error) {
+    return place_section(host, "skills", name, keys, error);
+}

@@ -1,0 +1,55 @@
+# The program and the library find the rest beside their real files, so all of it goes in one
+# folder, and links lead there. That also lets the whole prefix be moved.
+set(home lib/toolhost)
+
+function(install_link target folder name)
+  set(link ${CMAKE_CURRENT_BINARY_DIR}/links/${folder}/${name})
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/links/${folder})
+  file(CREATE_LINK ${target} ${link} SYMBOLIC)
+  install(FILES ${link} DESTINATION ${folder})
+endfunction()
+
+install(TARGETS toolhost toolhost-worker toolhost-file-list libtoolhost
+        RUNTIME DESTINATION ${home} LIBRARY DESTINATION ${home} NAMELINK_SKIP)
+if(TARGET toolhost-git-fetch)
+  install(TARGETS toolhost-git-fetch RUNTIME DESTINATION ${home})
+endif()
+file(GLOB plugins RELATIVE ${PROJECT_SOURCE_DIR}/plugins ${PROJECT_SOURCE_DIR}/plugins/*)
+foreach(plugin ${plugins})
+  if(TARGET ${plugin})
+    install(TARGETS ${plugin} LIBRARY DESTINATION ${home}/bundled)
+  endif()
+endforeach()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/plugins/skills DESTINATION ${home})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/sdk/template DESTINATION ${home}/sdk)
+install_link(../${home}/toolhost bin toolhost)
+install_link(toolhost/libtoolhost.so.0 lib libtoolhost.so.0)
+install_link(libtoolhost.so.0 lib libtoolhost.so)
+install_link(../../../../include/toolhost ${home}/sdk/include toolhost)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(toolhost-config-version.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(${PROJECT_SOURCE_DIR}/sdk/toolhost.pc.in toolhost.pc @ONLY)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/sdk/include/ DESTINATION include)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/sdk/cmake/ DESTINATION lib/cmake/toolhost)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/toolhost-config-version.cmake DESTINATION lib/cmake/toolhost)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/toolhost.pc DESTINATION lib/pkgconfig)
+
+install(FILES toolhost.1 DESTINATION share/man/man1)
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME toolhost)
+install(FILES toolhost.service DESTINATION lib/systemd/system)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/toolhost)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/sdk/examples
+        DESTINATION share/doc/toolhost)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The toolhost project" CACHE STRING "The package's maintainer")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Joins plain C functions, MCP servers and skills in one toolkit, which\ndrives a built-in agent and serves any MCP client.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, tzdata")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libc6-dev, bubblewrap")
+include(CPack)

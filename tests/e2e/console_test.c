@@ -1,0 +1,137 @@
+/* The console, in Chromium. With $SCREENSHOTS naming a folder, pictures of it are left there. */
+#include "support/service.h"
+
+#define SCRIPT "<script>alert(1)</script><img src=x onerror=alert(2)>"
+
+static process *browser;
+
+static const char *page(const char *command) {
+    send_text(browser, fmt("[%s]\n", dq(command)));
+    th_json *outcome = parse(read_line(browser));
+    assert_at(outcome, "error", "(absent)");
+    assert_at(outcome, "faults", "[]");
+    return text_at(outcome, "result");
+}
+
+static void see(const char *selector, const char *text) {
+    page(fmt("'waitForSelector','%s:has-text(\\'%s\\')'", selector, text));
+}
+
+static void press(const char *key) { page(fmt("'keyboard.press','%s'", key)); }
+
+static void type(const char *text) { page(fmt("'keyboard.insertText','%s'", text)); }
+
+static void shoot(const char *name) {
+    page(fmt("'screenshot',{'path':'%s/%s.png'}", getenv("SCREENSHOTS") ?: ".", name));
+}
+
+static service *visit(const char *config) {
+    need_program("chromium");
+    service *s = serve(config);
+    browser = start("node", PEERS "/browser.js");
+    page(fmt("'goto','%s'", s->url));
+    return s;
+}
+
+static void leave(service *s) {
+    shut_down(s);
+    assert_status(finish(browser), 0);
+}
+
+static void say(const char *message) {
+    page("'focus','#message'");
+    type(message);
+    press("Enter");
+}
+
+TEST(a_dropped_plugin_appears_and_is_called_by_keyboard_and_markup_stays_text) {
+    put("skills/s/SKILL.md", "---\nname: s\ndescription: " SCRIPT "\n---\n");
+    service *s = visit("[mcp.broken]\ncommand = sh -c 'echo \"" SCRIPT "\" >&2'\n");
+    see("#trouble", "1 down");
+    assert_status(
+        compile_plugin("late",
+                       "static th_string greet(th_call *c, th_string who, int64_t n) { return "
+                       "th_format(c, \"%s %ld " SCRIPT "\", who, n); }"
+                       "TH_TOOL(th_string, greet, \"问候 " SCRIPT
+                       "\", TH_PARAMS(TH_CALL, (th_string, who, \"" SCRIPT
+                       "\"), (int64_t, n, \"Any\"))); TH_PLUGIN(\"late\", \"1\", TH_TOOLS(greet));",
+                       ""),
+        0);
+    see(".tool", "问候 " SCRIPT);
+    press("/");
+    type("问候");
+    see("#summary", "1 tool.");
+    press("Tab");
+    press("Enter");
+    press("Tab");
+    type("世界");
+    press("Tab");
+    type("1.5");
+    press("Enter");
+    see(".tool .error", "usage: greet");
+    press("Control+a");
+    type("9007199254740993");
+    press("Enter");
+    see(".result", "世界 9007199254740993 " SCRIPT);
+    model_will(s, "{'say':'" SCRIPT "'}");
+    say(SCRIPT);
+    see(".reply", SCRIPT);
+    shoot("markup");
+    page("'click','text=Skills'");
+    see("#skills-view", SCRIPT);
+    page("'click','text=Sources'");
+    see("#sources-view pre", SCRIPT);
+    shoot("sources");
+    assert_string_equal(
+        page("'evaluate','document.querySelectorAll(`body script, body img`).length'"), "0");
+    leave(s);
+}
+
+TEST(the_chat_shows_equips_and_calls_and_takes_approvals) {
+    service *s = visit("[plugin.clock]\n[plugin.calculator]\n[plugin.files]\ngroup = "
+                       "files\n[group.files]\ndescription = Read and write the working "
+                       "folder.\n[permissions]\nask = write_text_file\n");
+    model_will(s, "{'calls':[['reset_equipped_tools',{'to_activate':['calculator','files']}]]}");
+    model_will(s, "{'calls':[['calculate',{'expression':'1280 * 3 * 0.85'}]]}");
+    model_will(
+        s, "{'say':'That is 3,264 元. I will note it "
+           "down.','calls':[['write_text_file',{'file_path':'上海.md','content':'Hotel: 3264'}]]}");
+    say("Three nights in 上海 at 1,280 元, less 15%? Save the total.");
+    see(".call", "equip calculator, files");
+    see(".group.on", "calculate");
+    see(".question", "write_text_file needs approval");
+    shoot("light");
+    page("'emulateMedia',{'colorScheme':'dark'}");
+    page("'reload'");
+    see(".call", "equip calculator, files");
+    model_will(s, "{'calls':[['write_text_file',{'file_path':'上海.md','content':'3264'}]]}");
+    page("'click','text=Refuse'");
+    see(".call", "the user said no");
+    see(".question", "3264");
+    page("'setViewportSize',{'width':360,'height':700}");
+    shoot("narrow-tools");
+    page("'click','nav >> text=Chat'");
+    shoot("narrow-chat");
+    assert_string_equal(page("'evaluate','document.documentElement.scrollWidth'"), "360");
+    model_will(s, "{'say':'Saving…','hang':true}");
+    page("'focus','.question'");
+    press("Tab");
+    press("Enter");
+    see(".reply", "Saving…");
+    assert_has(output_of(shell("cat $(find . -name 上海.md)")), "3264");
+    page("'click','text=Stop'");
+    await_log(s->model, "the client left");
+    leave(s);
+}
+
+TEST(it_asks_for_the_token_until_it_is_right) {
+    service *s = visit("[plugin.clock]\n[serve]\nauth_token = right\n");
+    see("dialog[open]", "needs a token");
+    type("wrong");
+    press("Enter");
+    see("dialog[open]", "is wrong");
+    type("right");
+    press("Enter");
+    see(".tool", "get_current_datetime");
+    leave(s);
+}
