@@ -26,6 +26,7 @@ struct th_lease {
     th_lease *behind;
     bool has_store, in_line, busy, released;
     th_timer timer;
+    int64_t renew_at; /* a save does not put it off, since it does not extend the lock */
     th_session *session;
     char *unsaved;
 
@@ -109,6 +110,8 @@ static void submit(th_lease *lease, void (*work)(th_job *job)) {
     th_timer_stop(&lease->timer);
     lease->busy = true;
     lease->job.work = work;
+    if (work == open_work || work == renew_work)
+        lease->renew_at = th_now_ms() + lease->sessions->store->lease_ms / RENEWALS_IN_A_LEASE;
     th_pool_submit(lease->sessions->loop->pool, &lease->job);
 }
 
@@ -178,9 +181,9 @@ static void on_job_done(th_job *job) {
         lease->session->keeper = lease;
         lease->record = NULL;
     }
-    int64_t lease_ms = lease->sessions->store->lease_ms;
-    if (lease->lock && lease_ms && !lease->released)
-        th_timer_set(&lease->timer, lease_ms / RENEWALS_IN_A_LEASE);
+    int64_t until_renewal = lease->renew_at - th_now_ms();
+    if (lease->lock && lease->sessions->store->lease_ms && !lease->released)
+        th_timer_set(&lease->timer, until_renewal > 0 ? until_renewal : 0);
     if (lease->unsaved)
         start_saving(lease);
     else if (lease->released)
