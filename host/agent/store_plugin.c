@@ -2,6 +2,7 @@
 #include "agent/store.h"
 
 #include "base/error.h"
+#include "base/pool.h"
 #include "base/random.h"
 #include "config/secrets.h"
 #include "toolkit/provider.h"
@@ -15,11 +16,17 @@ typedef struct {
     th_store base;
     th_toolkit *toolkit;
     const th_sessions_config *config;
-    th_source *source;
+    th_source *source; /* NULL once the toolkit has closed */
     th_watcher watcher;
     size_t holds;
     th_toolset *plugin; /* while there are holds, as is the next */
     th_store_def def;
+
+    /* A first read, so that a wrong address or password is reported before any turn. */
+    th_job probe;
+    enum { UNTRIED, PROBING, TRIED } state;
+    char *probe_error;
+    atomic_bool has_answered;
 } plugin_store;
 
 typedef enum { LOCK, RENEW, UNLOCK, READ, WRITE } operation;
@@ -57,12 +64,16 @@ static void carry_out(th_call *call, void *data) {
 }
 
 static bool give(th_store *store, order *o, char **error) {
-    const plugin_store *self = o->store = (plugin_store *)store;
+    plugin_store *self = (plugin_store *)store;
+    o->store = self;
     const th_json *settings = self->config->settings.values;
     const th_provider *provider = self->plugin->provider;
     if (provider->run(provider,
-                      &(th_errand){"its session store", settings, NULL, NULL, carry_out, o}, error))
+                      &(th_errand){"its session store", settings, NULL, NULL, carry_out, o},
+                      error)) {
+        self->has_answered = true;
         return true;
+    }
     th_list secrets = {0};
     th_secrets_of_settings(settings, &secrets);
     th_secrets_hide(&secrets, error);
@@ -106,8 +117,13 @@ static char *place(const th_store *store, const char *key) {
     return th_sprintf("%s, under \"%s\",", ((const plugin_store *)store)->config->type, key);
 }
 
+/* A store that failed its probe is sound again once it has answered anything. */
 static void release(th_store *store) {
     plugin_store *self = (plugin_store *)store;
+    th_source *source = self->source;
+    if (source && self->state == TRIED && self->has_answered &&
+        (source->state != TH_SOURCE_SETTLED || source->failure))
+        th_source_publish(source, th_toolset_new(NULL, NULL));
     if (--self->holds == 0)
         th_toolset_release(self->plugin);
 }
@@ -131,25 +147,47 @@ static bool hold(th_store *store, char **error) {
             "no plugin provides the [sessions] type \"%s\"" TH_HINT
             "files is built in. redis is a plugin, which `toolhost check` names if it has failed",
             self->config->type);
+    if (self->state == TRIED)
+        self->state = UNTRIED;
     release(store);
     return false;
+}
+
+/* No session has this key, since no id starts with a dot. */
+static void probe_work(th_job *job) {
+    plugin_store *self = TH_OWNER(job, plugin_store, probe);
+    free(read_text(&self->base, ".probe/.probe", &self->probe_error));
+}
+
+static void on_probed(th_job *job) {
+    plugin_store *self = TH_OWNER(job, plugin_store, probe);
+    self->state = TRIED;
+    if (self->source && !self->has_answered)
+        th_source_fail(self->source, "%s", self->probe_error);
+    th_replace(&self->probe_error, NULL);
+    release(&self->base);
 }
 
 static void check(th_watcher *watcher) {
     plugin_store *self = TH_OWNER(watcher, plugin_store, watcher);
     char *error = NULL;
-    if (hold(&self->base, &error)) {
+    if (!hold(&self->base, &error)) {
+        if (error && !self->source->failure)
+            th_source_fail(self->source, "%s", error);
+    } else if (self->state == UNTRIED) {
+        self->state = PROBING;
+        self->has_answered = false;
+        th_pool_submit(self->toolkit->loop->pool, &self->probe);
+    } else {
         release(&self->base);
-        if (self->source->state != TH_SOURCE_SETTLED || self->source->failure)
-            th_source_publish(self->source, th_toolset_new(NULL, NULL));
-    } else if (error && !self->source->failure) {
-        th_source_fail(self->source, "%s", error);
     }
     free(error);
 }
 
 static void close_source(th_source *source) {
-    th_toolkit_unwatch(source->toolkit, &((plugin_store *)source->data)->watcher);
+    plugin_store *self = source->data;
+    th_toolkit_unwatch(source->toolkit, &self->watcher);
+    self->source = NULL;
 }
 
 static void free_store(th_store *store) { free(store); }
@@ -163,7 +201,8 @@ th_store *th_plugin_store_new(th_toolkit *toolkit, const th_sessions_config *con
                            .toolkit = toolkit,
                            .config = config,
                            .source = th_source_add(toolkit, TH_SOURCE_AGENT, "sessions"),
-                           .watcher.changed = check};
+                           .watcher.changed = check,
+                           .probe = {.work = probe_work, .done = on_probed}};
     self->source->ops = &source_ops;
     self->source->data = self;
     th_toolkit_watch(toolkit, &self->watcher);
