@@ -16,7 +16,8 @@ need_for_tests() {
     need_for_host
     need libcmocka-dev nodejs:node npm:npm curl:curl openssl:openssl python3:python3 g++:g++ clang:clang++ \
         rustc:rustc zlib1g-dev chromium:chromium fonts-noto-cjk dpkg-dev file:file \
-        man-db:man git:git openssh-server openssh-client mariadb-server
+        man-db:man git:git openssh-server openssh-client mariadb-server \
+        redis-server:redis-server nginx:nginx
     local peers=$root/tests/peers
     if ! cmp -s "$peers/package-lock.json" "$peers/node_modules/.installed"; then
         echo "Installing the MCP peers in tests/peers" >&2
