@@ -1,6 +1,8 @@
 /* A host's life, and its thread. */
 #include "embed/embed.h"
 
+#include "base/file.h"
+
 #include <dlfcn.h>
 #include <signal.h>
 

@@ -1,6 +1,8 @@
 /* What a program adds to its host. */
 #include "embed/embed.h"
 
+#include "plugin/instance.h"
+
 typedef struct {
     th_order order;
     th_module *module;

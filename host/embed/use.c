@@ -1,6 +1,12 @@
 /* What a program asks of its host. */
 #include "embed/embed.h"
 
+#include "agent/turn.h"
+#include "base/error.h"
+#include "toolkit/choose.h"
+#include "toolkit/invoke.h"
+#include "toolkit/result.h"
+
 typedef struct {
     th_order order;
     const char *session, *text;

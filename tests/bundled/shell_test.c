@@ -1,6 +1,8 @@
 /* The real bubblewrap, as this user and, for root, as an ordinary one too. */
 #include "support/service.h"
 
+#include <unistd.h>
+
 static const char *as_user = "";
 
 static const char *attempt(const char *settings, const char *command) {
