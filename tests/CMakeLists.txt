@@ -37,4 +37,11 @@ target_link_libraries(embed_library PRIVATE libtoolhost)
 
 file(GLOB bench CONFIGURE_DEPENDS bench/*.c)
 add_executable(bench ${bench})
-target_link_libraries(bench PRIVATE toolhost_core)
+target_link_libraries(bench PRIVATE test_support)
+
+target_sources(fuzz_replay PRIVATE fuzz/targets.c)
+if(TOOLHOST_SANITIZE MATCHES fuzzer-no-link)
+  add_executable(fuzzer fuzz/fuzzer.c fuzz/targets.c)
+  target_include_directories(fuzzer PRIVATE .)
+  target_link_libraries(fuzzer PRIVATE toolhost_core -fsanitize=fuzzer)
+endif()

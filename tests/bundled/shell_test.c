@@ -162,7 +162,7 @@ TEST(a_skills_keys_and_history_are_hidden_from_the_sandbox) {
     put("skills/x/.env.example", "canary");
     put("toolhost.ini", "[plugin.shell]\nsetting.allow = grep, bash -c\n");
     const char *found =
-        toolhost("call", "execute_shell_command", "command=grep -rl canary /skills")->out;
+        toolhost("call", "execute_shell_command", "command=grep -rsl canary /skills")->err;
     assert_has(found, ".env.example");
     assert_int_equal(occurrences(found, "/skills/"), 1);
     assert_has(toolhost("check")->out, "bash -c can run any program");

@@ -1,0 +1,271 @@
+#include "fuzz/targets.h"
+
+#include "agent/reply.h"
+#include "agent/schema.h"
+#include "base/file.h"
+#include "base/front_matter.h"
+#include "base/log.h"
+#include "base/sse.h"
+#include "base/utf8.h"
+#include "config/config.h"
+#include "gateway/gateway.h"
+#include "plugin/function.h"
+#include "plugin/prototype.h"
+#include "toolkit/arguments.h"
+#include "toolkit/rules.h"
+
+#include <assert.h>
+#include <toolhost/plugin.h>
+
+/* What is written is strict JSON, and reads back as itself. Takes over `value`. */
+static void check_json(th_json *value) {
+    if (value && th_json_depth(value) < TH_JSON_MAX_DEPTH) {
+        char *text = th_json_print(value);
+        th_json *again = th_json_parse(text, strlen(text), TH_JSON_STRICT, NULL);
+        assert(th_json_equal(again, value));
+        th_json_free(again);
+        free(text);
+    }
+    th_json_free(value);
+}
+
+/* A failure has a message, and a success none. */
+static void check_outcome(bool ok, char **error) {
+    assert(ok == !*error);
+    th_replace(error, NULL);
+}
+
+static bool is_text(const char *bytes, size_t length) {
+    return strlen(bytes) == length && th_utf8_is_valid(bytes);
+}
+
+static void json(const char *bytes, size_t length) {
+    char *error = NULL;
+    for (th_json_mode mode = TH_JSON_STRICT; mode <= TH_JSON_FORGIVING; mode++) {
+        th_json *value = th_json_parse(bytes, length, mode, &error);
+        check_outcome(value, &error);
+        if (value && mode == TH_JSON_STRICT) {
+            th_json *mended = th_schema_mended(value);
+            check_json(th_schema_plain(mended));
+            check_json(mended);
+        }
+        check_json(value);
+    }
+}
+
+static void send_message(th_channel *channel, const th_json *message) {
+    (void)channel;
+    check_json(th_json_copy(message));
+}
+
+static void idle(void *data) { (void)data; }
+
+/* Each line goes to a gateway, with the built-in tools behind it. */
+static void rpc(const char *bytes, size_t length) {
+    static const th_toolkit_options options = {.startup_wait_ms = 1000, .group_budget = 100};
+    static const th_channel_ops ops = {.send = send_message};
+    static th_loop *loop;
+    loop = loop ?: th_loop_new(&(char *){NULL});
+    th_gateway gateway = {.toolkit = th_toolkit_new(loop, &options),
+                          .config = &(th_serve_config){0}};
+    th_channel channel;
+    th_channel_init(&channel, th_peer_new(&gateway, false), &ops);
+    th_timer nudge;
+    th_timer_init(&nudge, loop, idle, NULL);
+    for (const char *end = bytes + length; bytes < end; bytes += strcspn(bytes, "\n") + 1) {
+        char *line = th_strndup(bytes, strcspn(bytes, "\n"));
+        th_channel_receive(&channel, line, strlen(line));
+        th_timer_soon(&nudge);
+        th_loop_step(loop);
+        free(line);
+    }
+    th_peer_wind_down(channel.peer);
+    th_peer_free(channel.peer);
+    th_toolkit_free(gateway.toolkit);
+    th_gateway_clear(&gateway);
+}
+
+static void note_event(void *seen, const char *type, const char *text, size_t length) {
+    th_buf_printf(seen, "%s %zu %s\n", type, length, text);
+}
+
+/* The events are the same wherever the input is split. */
+static void sse(const char *bytes, size_t length) {
+    th_buf seen[2] = {0};
+    th_sse whole = {.event = note_event, .data = &seen[0], .limit = SIZE_MAX},
+           split = {.event = note_event, .data = &seen[1], .limit = SIZE_MAX};
+    th_sse_feed(&whole, bytes, length);
+    for (size_t at = 0, step = 1; at < length; at += step, step = step % 3 + 1)
+        th_sse_feed(&split, bytes + at, step < length - at ? step : length - at);
+    assert(strcmp(th_buf_text(&seen[0]), th_buf_text(&seen[1])) == 0 &&
+           whole.retry_ms == split.retry_ms);
+    th_sse_free(&whole);
+    th_sse_free(&split);
+    th_buf_free(&seen[0]);
+    th_buf_free(&seen[1]);
+}
+
+/* A chunk a line. */
+static void model(const char *bytes, size_t length) {
+    th_reply reply = {0};
+    char *error = NULL;
+    for (const char *end = bytes + length; bytes < end && !error;
+         bytes += strcspn(bytes, "\n") + 1) {
+        th_json *chunk = th_json_parse(bytes, strcspn(bytes, "\n"), TH_JSON_FORGIVING, NULL);
+        free(th_reply_error(chunk));
+        if (chunk)
+            th_reply_add(&reply, chunk, &error);
+        th_json_free(chunk);
+    }
+    check_json(th_reply_to_message(&reply));
+    th_reply_clear(&reply);
+    free(error);
+}
+
+/* As toolhost.ini, or if it starts as JSON does, as tools.json. */
+static void config(const char *bytes, size_t length) {
+    char *error = NULL;
+    FILE *file = *bytes == '{' ? fopen("tools.json", "we") : NULL;
+    if (file) {
+        fwrite(bytes, 1, length, file);
+        fclose(file);
+    }
+    th_config *loaded =
+        th_config_load_from(&(th_config_origin){"toolhost.ini", file ? "" : bytes, NULL}, &error);
+    check_outcome(loaded, &error);
+    if (loaded)
+        th_config_free(loaded);
+    if (file)
+        remove("tools.json");
+}
+
+static void front_matter(const char *bytes, size_t length) {
+    th_buf text = {0};
+    char *error = NULL;
+    const char *body = NULL;
+    th_buf_add(&text, bytes, length);
+    th_json *found = th_file_decode("SKILL.md", &text, &error)
+                         ? th_front_matter_parse("SKILL.md", text.text, &body, &error)
+                         : NULL;
+    check_outcome(found, &error);
+    assert(!found ||
+           (th_json_is_object(found) && body >= text.text && body <= text.text + text.length));
+    th_json_free(found);
+    th_buf_free(&text);
+}
+
+static void prototype(const char *bytes, size_t length) {
+    th_tool_def def = {.size = sizeof def, .function = abort};
+    th_list owned = {0};
+    char *error = NULL;
+    th_function *function =
+        is_text(bytes, length) && th_prototype_parse(bytes, NULL, &def, &owned, &error)
+            ? th_function_new(&def, &error)
+            : NULL;
+    if (function) {
+        check_json(th_function_describe(function));
+        th_function_free(function);
+    }
+    th_list_free_all(&owned);
+    free(error);
+}
+
+/* A command's words, and the smaller kinds of value. */
+static void words(const char *bytes, size_t length) {
+    if (!is_text(bytes, length))
+        return;
+    th_list list = {0};
+    char *unset = NULL, *error = NULL, *expanded = th_expand(bytes, &unset, &error);
+    int64_t number = 0;
+    check_outcome(expanded, &error);
+    check_outcome(th_split_words(bytes, &list, &unset, &error), &error);
+    check_outcome(th_rules_parse(bytes, &list, &error), &error);
+    check_outcome(th_parse_globs(bytes, &list, &error), &error);
+    check_outcome(th_parse_duration(bytes, &number, &error), &error);
+    check_outcome(th_parse_bytes(bytes, &number, &error), &error);
+    check_outcome(th_parse_count(bytes, 0, &number, &error), &error);
+    assert(number >= 0);
+    th_list_free_all(&list);
+    free(unset);
+    free(expanded);
+}
+
+typedef enum { RED, GREEN = -7 } colour;
+TH_ENUM(colour, (RED, "red"), (GREEN, "green"));
+typedef struct {
+    int8_t small;
+    float real;
+    colour shade;
+} inner;
+TH_STRUCT(inner, (int8_t, small, "", .range = {-5, 100}), (float, real, "", .default_value = "1.5"),
+          (colour, shade, "", .optional = true));
+TH_ARRAY(inners, inner);
+typedef struct {
+    uint64_t big;
+    double real;
+    bool flag;
+    th_string text;
+    th_bytes bytes;
+    th_raw_json raw;
+    inners list;
+} outer;
+TH_STRUCT(outer, (uint64_t, big, ""), (double, real, "", .default_value = "0"),
+          (bool, flag, "", .optional = true),
+          (th_string, text, "", .default_value = "\"\"", .length = {0, 20}),
+          (th_bytes, bytes, "", .optional = true), (th_raw_json, raw, "", .default_value = "0"),
+          (inners, list, "", .optional = true));
+
+static outer mirror(int64_t n, outer value) {
+    (void)n;
+    return value;
+}
+TH_TOOL(outer, mirror, "", TH_PARAMS((int64_t, n, "", .default_value = "0"), (outer, value, "")));
+
+/* Returns NULL if the arguments are refused. */
+static th_json *reflect(const th_json *arguments) {
+    static th_function *function;
+    static th_json *definition;
+    char *error = NULL;
+    function = function ?: th_function_new(th_tool_def_mirror, &error);
+    definition = definition ?: th_function_describe(function);
+    th_json *copy = th_json_copy(arguments), *schema = th_json_get(definition, "inputSchema");
+    th_arguments_coerce(schema, copy);
+    th_identity identity = {.name = "fuzz"};
+    th_context context = {0};
+    th_context_init(&context, &identity);
+    void *frame = th_arguments_check(schema, copy, &error)
+                      ? th_function_bind(function, copy, &context, &error)
+                      : NULL;
+    check_outcome(frame, &error);
+    th_json *result = frame ? th_function_call(function, &context, frame) : NULL;
+    th_context_clear(&context);
+    th_json_free(copy);
+    return result;
+}
+
+/* What has been through C once comes through it again unchanged. */
+static void arguments(const char *bytes, size_t length) {
+    th_json *given = th_json_parse(bytes, length, TH_JSON_STRICT, NULL),
+            *first = th_json_is_object(given) ? reflect(given) : NULL;
+    if (first) {
+        th_json_set(given, "value",
+                    th_json_copy(th_json_get(first, "structuredContent")) ?: th_json_null());
+        th_json *second = reflect(given);
+        assert(th_json_equal(first, second) ||
+               th_json_is_null(th_json_get(th_json_get(given, "value"), "raw")));
+        th_json_free(second);
+    }
+    check_json(first);
+    th_json_free(given);
+}
+
+const fuzz_target fuzz_targets[] = {{"json", json},
+                                    {"rpc", rpc},
+                                    {"sse", sse},
+                                    {"model", model},
+                                    {"config", config},
+                                    {"front_matter", front_matter},
+                                    {"prototype", prototype},
+                                    {"words", words},
+                                    {"arguments", arguments},
+                                    {0}};
