@@ -26,6 +26,8 @@ if(TOOLHOST_SANITIZE)
   add_link_options(-fsanitize=${TOOLHOST_SANITIZE})
 endif()
 
+
+
 add_subdirectory(sdk)
 add_subdirectory(host)
 add_subdirectory(plugins)

@@ -50,6 +50,12 @@ foreach(program toolhost toolhost-worker)
   endif()
 endforeach()
 
+# A call is mostly small allocations, at which mimalloc is about twice as quick as glibc.
+find_library(MIMALLOC mimalloc)
+if(MIMALLOC AND NOT TOOLHOST_SANITIZE)
+  target_link_libraries(toolhost PRIVATE -Wl,--push-state,--no-as-needed ${MIMALLOC} -Wl,--pop-state)
+endif()
+
 # `toolhost new` and `toolhost build` look for the SDK beside the program, where the bundled
 # skills are too.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sdk/include ${PROJECT_BINARY_DIR}/sdk/include SYMBOLIC)

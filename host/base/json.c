@@ -68,7 +68,10 @@ bool th_json_to_int64(const th_json *number, int64_t *value) {
 }
 
 th_json *th_json_get(const th_json *object, const char *key) {
-    return th_json_is_object(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    th_json *member = key ? th_json_first(th_json_if_object(object)) : NULL;
+    while (member && (*member->string != *key || strcmp(member->string, key) != 0))
+        member = member->next;
+    return member;
 }
 
 const char *th_json_get_text(const th_json *object, const char *key) {
@@ -131,8 +134,10 @@ th_json *th_json_strings(const th_list *texts) {
     return array;
 }
 
-th_json *th_json_add(th_json *object, const char *key, th_json *value) {
-    return th_must(cJSON_AddItemToObject(object, key, value) ? value : NULL);
+th_json *th_json_attach(th_json *object, const char *key, bool is_literal, th_json *value) {
+    return th_must(
+        (is_literal ? cJSON_AddItemToObjectCS : cJSON_AddItemToObject)(object, key, value) ? value
+                                                                                           : NULL);
 }
 
 th_json *th_json_set(th_json *object, const char *key, th_json *value) {
@@ -150,13 +155,16 @@ th_json *th_json_ensure(th_json *object, const char *key, th_json *(*make)(void)
     return th_json_get(object, key) ?: th_json_add(object, key, make());
 }
 
-void th_json_add_text(th_json *object, const char *key, const char *text) {
+void th_json_attach_text(th_json *object, const char *key, bool is_literal, const char *text) {
     if (text)
-        th_json_add(object, key, th_json_string(text));
+        th_json_attach(object, key, is_literal, th_json_string(text));
 }
 
 void th_json_rename(th_json *member, const char *key) {
-    th_replace(&member->string, th_strdup(key));
+    char *old = member->type & cJSON_StringIsConst ? NULL : member->string;
+    member->string = th_strdup(key);
+    member->type &= ~cJSON_StringIsConst;
+    free(old);
 }
 
 th_json *th_json_swap(th_json *container, th_json *item, th_json *value) {

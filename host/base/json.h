@@ -91,13 +91,18 @@ TH_NEVER_NULL th_json *th_json_double(double value);
 TH_NEVER_NULL th_json *th_json_strings(const th_list *texts);
 
 /* These take over `value` and return it. `add` is for a key known to be new; `set` replaces. */
-th_json *th_json_add(th_json *object, const char *key, th_json *value);
+#define th_json_add(object, key, ...) \
+    th_json_attach(object, key, __builtin_constant_p(key), __VA_ARGS__)
+/* A key that is a literal is not copied. */
+th_json *th_json_attach(th_json *object, const char *key, bool is_literal, th_json *value);
 th_json *th_json_set(th_json *object, const char *key, th_json *value);
 th_json *th_json_push(th_json *array, th_json *value);
 /* The member, which is made with `make` if it is absent. */
 th_json *th_json_ensure(th_json *object, const char *key, th_json *(*make)(void));
 /* Adds nothing if `text` is NULL. */
-void th_json_add_text(th_json *object, const char *key, const char *text);
+#define th_json_add_text(object, key, ...) \
+    th_json_attach_text(object, key, __builtin_constant_p(key), __VA_ARGS__)
+void th_json_attach_text(th_json *object, const char *key, bool is_literal, const char *text);
 /* Frees `item`, and puts `value` in its place, under the same key if it has one. Returns `value`.
  */
 th_json *th_json_swap(th_json *container, th_json *item, th_json *value);

@@ -34,7 +34,7 @@ typedef struct th_writer th_writer;
 /* Takes over `fd`. `emptied`, which may be NULL, is called whenever all has been written, or has
  * been dropped because the other end is gone. */
 th_writer *th_writer_new(th_loop *loop, int fd, void (*emptied)(void *data), void *data);
-/* Add to the buffer at once. All that is added in one turn of the loop goes out in one write. */
+/* Add to the buffer at once. What is added in one turn of the loop goes out in few writes. */
 th_buf *th_writer_buffer(th_writer *writer);
 size_t th_writer_backlog(const th_writer *writer);
 /* The errno that ended writing, or 0. */

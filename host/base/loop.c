@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -22,7 +23,19 @@ th_loop *th_loop_new(char **error) {
     return NULL;
 }
 
-void th_loop_step(th_loop *loop) { event_base_loop(loop->events, EVLOOP_ONCE); }
+void th_loop_step(th_loop *loop) {
+    bool is_hot = th_now_us() < loop->hot_until_us;
+    if (is_hot)
+        sched_yield();
+    event_base_loop(loop->events, EVLOOP_ONCE | (is_hot ? EVLOOP_NONBLOCK : 0));
+}
+
+void th_loop_note_input(th_loop *loop) {
+    enum { HOT_GAP_US = 1000 };
+    int64_t now = th_now_us();
+    loop->hot_until_us = now - loop->last_input_us < HOT_GAP_US ? now + TH_POLLING_US : 0;
+    loop->last_input_us = now;
+}
 
 static void set_flag(void *flag) { *(bool *)flag = true; }
 

@@ -13,12 +13,18 @@ typedef struct th_loop {
     struct th_pool *pool;
     /* Work that shutting down should wait for, such as a child that has been told to stop. */
     size_t holds;
+    int64_t last_input_us, hot_until_us;
 } th_loop;
 
 /* Returns NULL on failure. */
 th_loop *th_loop_new(char **error);
-/* Waits until something happens, and handles it. */
+/* Handles what has happened. Unless the loop is hot, it first waits for something to. */
 void th_loop_step(th_loop *loop);
+
+/* Waking a sleeping processor costs more than several calls. So while input comes a thousand
+ * times a second, the loop is hot: it polls for this long before it sleeps. */
+enum { TH_POLLING_US = 200 };
+void th_loop_note_input(th_loop *loop);
 /* Runs until nothing holds the loop, or for `patience_ms`, then frees it. Returns false if a pool
  * thread is still inside its work, which is then abandoned. */
 bool th_loop_close(th_loop *loop, int64_t patience_ms);

@@ -67,7 +67,27 @@ th_integer_status th_number_to_integer(const char *token, th_integer *integer) {
     return TH_INTEGER_OK;
 }
 
-double th_number_to_double(const char *token) { return strtod_l(token, NULL, c_locale()); }
+/* An integer of this many digits is exact as a double, as is each of these. So one division of the
+ * two is correctly rounded, and far quicker than libc. */
+enum { EXACT_DIGITS = 15 };
+static const double powers_of_ten[EXACT_DIGITS + 1] = {
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
+double th_number_to_double(const char *token) {
+    const char *first = token + (*token == '-'), *at = first, *point = NULL;
+    int64_t digits = 0;
+    for (; at - first < EXACT_DIGITS && ((*at >= '0' && *at <= '9') || (*at == '.' && !point));
+         at++) {
+        if (*at == '.')
+            point = at;
+        else
+            digits = digits * 10 + (*at - '0');
+    }
+    if (*at)
+        return strtod_l(token, NULL, c_locale());
+    double size = (double)digits / powers_of_ten[point ? at - point - 1 : 0];
+    return *token == '-' ? -size : size;
+}
 
 float th_number_to_float(const char *token) { return strtof_l(token, NULL, c_locale()); }
 
@@ -86,6 +106,25 @@ th_number_text th_number_from_int64(int64_t value) {
     return th_number_from_integer((th_integer){value < 0, value < 0 ? -bits : bits});
 }
 
+/* For a value with few decimal places, it gives what "%.15g" does. */
+static bool write_decimal(double value, th_number_text *out) {
+    enum { MOST_PLACES = 6 };
+    double size = fabs(value);
+    for (size_t places = 1;
+         places <= MOST_PLACES && size >= 1 && size < powers_of_ten[EXACT_DIGITS - places];
+         places++) {
+        uint64_t digits = (uint64_t)llround(size * powers_of_ten[places]);
+        if ((double)digits / powers_of_ten[places] != size)
+            continue;
+        *out = th_number_from_integer((th_integer){value < 0, digits});
+        char *point = strchr(out->text, '\0') - places;
+        memmove(point + 1, point, places);
+        *point = '.';
+        return true;
+    }
+    return false;
+}
+
 static th_number_text from_real(double value, bool single) {
     if (isnan(value))
         return (th_number_text){"NaN"};
@@ -96,6 +135,8 @@ static th_number_text from_real(double value, bool single) {
         return th_number_from_integer((th_integer){signbit(value) != 0, (uint64_t)size});
 
     th_number_text out;
+    if (!single && write_decimal(value, &out))
+        return out;
     locale_t previous = uselocale(c_locale());
     for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(out.text, sizeof out.text, "%.*g", digits, value);

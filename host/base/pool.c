@@ -8,6 +8,8 @@
 #include "base/log.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -27,7 +29,8 @@ struct th_pool {
     struct jobs queued, finished;
     pthread_t *threads;
     size_t thread_count, sleeping, working, excused;
-    bool waking, closed;
+    bool waking, closed, is_hot, polling;
+    atomic_bool poked;
 };
 
 static void *run_thread(void *data);
@@ -36,7 +39,9 @@ static void *run_thread(void *data);
 static bool wake_one(th_pool *pool) {
     if (pool->waking || STAILQ_EMPTY(&pool->queued))
         return true;
-    if (pool->sleeping) {
+    if (pool->polling) {
+        pool->waking = pool->poked = true;
+    } else if (pool->sleeping) {
         pool->waking = true;
         pthread_cond_signal(&pool->wake);
     } else if (pool->thread_count < TH_POOL_MAX_THREADS + pool->excused) {
@@ -55,12 +60,28 @@ static bool add_finished(th_pool *pool, th_job *job) {
     return first && !pool->closed;
 }
 
+/* While the loop is hot, one thread looks out for the next batch instead of sleeping. */
+static void poll_for_work(th_pool *pool) {
+    pool->polling = true;
+    pool->is_hot = pool->poked = false;
+    pthread_mutex_unlock(&pool->lock);
+    for (int64_t end = th_now_us() + TH_POLLING_US; !pool->poked && th_now_us() < end;)
+        sched_yield();
+    pthread_mutex_lock(&pool->lock);
+    pool->waking = pool->waking && !pool->poked;
+    pool->polling = false;
+}
+
 static void *run_thread(void *data) {
     th_pool *pool = data;
     pthread_mutex_lock(&pool->lock);
     pool->waking = false;
     while (!pool->closed) {
         th_job *job = STAILQ_FIRST(&pool->queued);
+        if (!job && pool->is_hot && !pool->polling) {
+            poll_for_work(pool);
+            continue;
+        }
         if (!job) {
             pool->sleeping++;
             pthread_cond_wait(&pool->wake, &pool->lock);
@@ -89,6 +110,7 @@ static void hand_over(void *data) {
     th_pool *pool = data;
     pthread_mutex_lock(&pool->lock);
     STAILQ_CONCAT(&pool->queued, &pool->batch);
+    pool->is_hot = pool->loop->hot_until_us != 0;
     bool served = wake_one(pool);
     pthread_mutex_unlock(&pool->lock);
     if (!served) {

@@ -10,6 +10,7 @@ enum { READ_SIZE = 64 << 10 };
 
 struct th_reader {
     th_reader_options options;
+    th_loop *loop;
     int fd;
     bool pollable; /* epoll refuses plain files and /dev/null, which are always ready */
     bool paused, ended, skipping;
@@ -62,6 +63,7 @@ static void read_once(th_reader *reader) {
     if (got > 0) {
         th_buf_resize(pending, before + (size_t)got);
         split(reader, before);
+        th_loop_note_input(reader->loop);
     } else if (got == 0 || (errno != EINTR && errno != EAGAIN)) {
         reader->ended = true;
         watch(reader);
@@ -85,6 +87,7 @@ th_reader *th_reader_new(th_loop *loop, int fd, const th_reader_options *options
     struct stat status = {0};
     fstat(fd, &status);
     reader->options = *options;
+    reader->loop = loop;
     reader->fd = fd;
     reader->pollable = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(fd);
     event_assign(&reader->event, loop->events, reader->pollable ? fd : -1,

@@ -24,7 +24,7 @@ static locale_t use_utf8(void) {
 }
 
 bool th_text_is(const char *text, const char *other) {
-    return text && other && strcmp(text, other) == 0;
+    return text && other && *text == *other && strcmp(text, other) == 0;
 }
 
 bool th_text_starts(const char *text, const char *prefix) {

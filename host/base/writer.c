@@ -5,6 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Enough to share the cost of a write, and few enough that the reader works while we do. */
+enum { MESSAGES_IN_A_WRITE = 8 };
+
 struct th_writer {
     int fd, old_flags, failure;
     void (*emptied)(void *data);
@@ -12,6 +15,7 @@ struct th_writer {
     th_buf pending;
     size_t written;
     bool scheduled;
+    size_t additions;
     th_timer soon;
     struct event writable;
 };
@@ -44,6 +48,7 @@ static void flush(void *data) {
         return;
     }
     writer->scheduled = false;
+    writer->additions = 0;
     if (writer->emptied)
         writer->emptied(writer->data);
 }
@@ -67,6 +72,10 @@ th_writer *th_writer_new(th_loop *loop, int fd, void (*emptied)(void *data), voi
 }
 
 th_buf *th_writer_buffer(th_writer *writer) {
+    if (++writer->additions > MESSAGES_IN_A_WRITE) {
+        write_pending(writer);
+        writer->additions = 1;
+    }
     if (!writer->scheduled)
         th_timer_soon(&writer->soon);
     writer->scheduled = true;
