@@ -40,7 +40,8 @@ static bool wake_one(th_pool *pool) {
     if (pool->waking || STAILQ_EMPTY(&pool->queued))
         return true;
     if (pool->polling) {
-        pool->waking = pool->poked = true;
+        pool->waking = true;
+        pool->poked = true;
     } else if (pool->sleeping) {
         pool->waking = true;
         pthread_cond_signal(&pool->wake);
@@ -63,7 +64,8 @@ static bool add_finished(th_pool *pool, th_job *job) {
 /* While the loop is hot, one thread looks out for the next batch instead of sleeping. */
 static void poll_for_work(th_pool *pool) {
     pool->polling = true;
-    pool->is_hot = pool->poked = false;
+    pool->is_hot = false;
+    pool->poked = false;
     pthread_mutex_unlock(&pool->lock);
     for (int64_t end = th_now_us() + TH_POLLING_US; !pool->poked && th_now_us() < end;)
         sched_yield();

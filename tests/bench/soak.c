@@ -67,7 +67,7 @@ static bool go_on(connection *c, void *data) {
     if (s->sent == s->end)
         return false;
     if (++s->sent % RELOAD_EVERY == 0)
-        add_plugin("adder");
+        assert_status(shell("cp " BUILD_DIR "/tests/plugins/adder.so plugins"), 0);
     if (s->sent % VANISH_EVERY == 0)
         vanish(s);
     post_call(c, STATELESS, s->sent % DEATH_EVERY ? tools[random_next() % TH_LENGTH(tools)] : "die",
@@ -76,7 +76,7 @@ static bool go_on(connection *c, void *data) {
 }
 
 TEST(soak_leaves_nothing_behind) {
-    add_plugin("adder");
+    assert_status(shell("mkdir plugins; cp " BUILD_DIR "/tests/plugins/adder.so plugins"), 0);
     put("toolhost.ini", "[host]\nisolate = true\n[mcp.mock]\ncommand = " MOCK_MCP
                         "\n[serve]\nmax_sessions = 100\n");
     soak s = {.port = free_port()};
