@@ -26,8 +26,6 @@ if(TOOLHOST_SANITIZE)
   add_link_options(-fsanitize=${TOOLHOST_SANITIZE})
 endif()
 
-
-
 add_subdirectory(sdk)
 add_subdirectory(host)
 add_subdirectory(plugins)

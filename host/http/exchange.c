@@ -53,7 +53,8 @@ static void on_closed(struct evhttp_connection *connection, void *data) {
     destroy(x);
 }
 
-void th_exchange_drop(th_exchange *x) { evhttp_connection_free(x->connection); }
+/* Abandons it and closes its connection. */
+static void drop(th_exchange *x) { evhttp_connection_free(x->connection); }
 
 /* libevent does not read while a request is being handled, so it misses a client that leaves. */
 static void on_readable(evutil_socket_t fd, short what, void *x) {
@@ -62,7 +63,7 @@ static void on_readable(evutil_socket_t fd, short what, void *x) {
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         event_add(&((th_exchange *)x)->leaving, NULL);
     else if (got <= 0)
-        th_exchange_drop(x);
+        drop(x);
 }
 
 static void send_chunk(th_exchange *x, const char *bytes, size_t length) {
@@ -76,7 +77,7 @@ void th_exchange_keep_alive(th_exchange *x) { send_chunk(x, ":\n\n", 3); }
 static void on_timer(void *data) {
     th_exchange *x = data;
     if (x->dropped) {
-        th_exchange_drop(x);
+        drop(x);
         return;
     }
     if (x->streaming && event_pending(&x->leaving, EV_READ, NULL))

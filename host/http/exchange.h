@@ -41,8 +41,6 @@ struct th_exchange {
 
 /* It stays in `list` until it frees itself. */
 th_exchange *th_exchange_new(th_loop *loop, th_exchanges *list, struct evhttp_request *request);
-/* Abandons it and closes its connection. */
-void th_exchange_drop(th_exchange *x);
 
 /* Both return NULL if there is none. */
 const char *th_exchange_header(const th_exchange *x, const char *name);

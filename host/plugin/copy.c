@@ -6,14 +6,13 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_PLUGIN_SIZE = 1 << 30, MAX_OPEN_FOLDERS = 8 };
+enum { MAX_PLUGIN_SIZE = 1 << 30 };
 
 /* The linker writes the section headers last, so a file that has them all is whole. */
 static bool check_library(const th_buf *bytes, char **error) {
@@ -99,14 +98,9 @@ bool th_private_copy_make(const char *file, const char *original, th_private_cop
     return ok;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 void th_private_copy_remove(th_private_copy *copy) {
     if (copy->folder)
-        nftw(copy->folder, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+        th_path_remove(copy->folder);
     th_replace(&copy->folder, NULL);
     th_replace(&copy->path, NULL);
 }

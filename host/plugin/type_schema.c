@@ -9,9 +9,11 @@ static void add_limits(th_json *schema, th_range range, const char *low, const c
         th_json_set(schema, high, th_json_double(range.most));
 }
 
+static th_json *type_to_schema(const th_type *type, bool is_output);
+
 /* Limits bind only what comes in. */
 static th_json *field_to_schema(const th_field *field, bool is_output) {
-    th_json *schema = th_type_to_schema(field->type, is_output);
+    th_json *schema = type_to_schema(field->type, is_output);
     if (field->def.description && *field->def.description)
         th_json_add_text(schema, "description", field->def.description);
     if (is_output)
@@ -41,7 +43,7 @@ th_json *th_fields_to_schema(const th_list *fields, bool is_output) {
     return schema;
 }
 
-th_json *th_type_to_schema(const th_type *type, bool is_output) {
+static th_json *type_to_schema(const th_type *type, bool is_output) {
     static const char *const names[] = {
         [TH_KIND_BOOL] = "boolean", [TH_KIND_SIGNED] = "integer", [TH_KIND_UNSIGNED] = "integer",
         [TH_KIND_FLOAT] = "number", [TH_KIND_STRING] = "string",  [TH_KIND_BYTES] = "string",
@@ -52,7 +54,7 @@ th_json *th_type_to_schema(const th_type *type, bool is_output) {
     th_json_add_text(schema, "type", names[type->kind]);
     th_json_add_text(schema, "contentEncoding", type->kind == TH_KIND_BYTES ? "base64" : NULL);
     if (type->element)
-        th_json_add(schema, "items", th_type_to_schema(type->element, is_output));
+        th_json_add(schema, "items", type_to_schema(type->element, is_output));
     TH_EACH (const th_choice_def, choice, &type->choices)
         th_json_push(th_json_ensure(schema, "enum", th_json_array), th_json_string(choice->name));
     /* The ends of the 64-bit ranges are left out: most JSON parsers would round them. */

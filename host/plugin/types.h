@@ -47,7 +47,6 @@ bool th_range_is_set(th_range range);
 th_integer th_type_least(const th_type *type);
 th_integer th_type_greatest(const th_type *type);
 
-th_json *th_type_to_schema(const th_type *type, bool is_output);
 th_json *th_fields_to_schema(const th_list *fields, bool is_output);
 
 #endif

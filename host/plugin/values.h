@@ -14,8 +14,7 @@ bool th_fields_check_defaults(const th_list *fields, char **error);
 /* Returns NULL on failure, with a message that goes on from "the result". */
 th_json *th_value_to_json(const th_type *type, const void *memory, char **error);
 
-/* An integer of any width, as its low bits, and back with its sign extended. */
+/* An integer of any width, as its low bits. */
 void th_bits_store(void *memory, size_t width, uint64_t bits);
-int64_t th_bits_load(const void *memory, size_t width);
 
 #endif

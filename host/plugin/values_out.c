@@ -15,7 +15,7 @@ typedef struct {
 
 static th_json *write_value(writer *w, const th_type *type, const void *memory);
 
-int64_t th_bits_load(const void *memory, size_t width) {
+static int64_t load_signed(const void *memory, size_t width) {
     if (width == 1)
         return *(const int8_t *)memory;
     if (width == 2)
@@ -55,7 +55,7 @@ static th_json *write_text(writer *w, const th_type *type, const char *text) {
 
 static th_json *write_enum(writer *w, const th_type *type, const void *memory) {
     uint64_t mask = UINT64_MAX >> (64 - 8 * type->width);
-    int64_t value = th_bits_load(memory, type->width);
+    int64_t value = load_signed(memory, type->width);
     TH_EACH (const th_choice_def, choice, &type->choices)
         if (((uint64_t)(choice->value ^ value) & mask) == 0)
             return th_json_string(choice->name);
@@ -101,10 +101,10 @@ static th_json *write_any(writer *w, const th_type *type, const void *memory) {
     case TH_KIND_BOOL:
         return th_json_bool(*(const uint8_t *)memory);
     case TH_KIND_SIGNED:
-        return th_json_int(th_bits_load(memory, type->width));
+        return th_json_int(load_signed(memory, type->width));
     case TH_KIND_UNSIGNED:
         return th_json_number(
-            th_number_from_integer((th_integer){false, (uint64_t)th_bits_load(memory, type->width) &
+            th_number_from_integer((th_integer){false, (uint64_t)load_signed(memory, type->width) &
                                                            th_type_greatest(type).magnitude})
                 .text);
     case TH_KIND_FLOAT:

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static const char *refusal(const char *text, th_json_mode mode) {
@@ -69,6 +70,19 @@ TEST(any_double_reads_back_as_itself) {
         got.value = th_number_to_double(th_number_from_double(sent.value).text);
         if (isfinite(sent.value))
             assert_int_equal(got.bits, sent.bits);
+    }
+}
+
+TEST(short_decimals_are_read_and_written_as_libc_does) {
+    for (int i = 0; i < 20000; i++) {
+        char token[40], printed[40];
+        snprintf(token, sizeof token, "%s%" PRIu64 ".%0*d", i % 2 ? "-" : "",
+                 random_next() >> (32 + random_next() % 32), (int)(random_next() % 5),
+                 (int)(random_next() % 10000));
+        double value = strtod(token, NULL);
+        assert_true(th_number_to_double(token) == value);
+        snprintf(printed, sizeof printed, "%.15g", value);
+        assert_string_equal(th_number_from_double(value).text, printed);
     }
 }
 
