@@ -140,10 +140,20 @@ char *th_path_beneath(const char *root, const char *relative) {
     return NULL;
 }
 
+static atomic_uint shortages;
+
+static void note_failure(void) {
+    shortages += errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+}
+
+unsigned th_file_shortages(void) { return shortages; }
+
 bool th_folder_list(const char *folder, th_list *names) {
     DIR *stream = opendir(folder);
-    if (!stream)
+    if (!stream) {
+        note_failure();
         return false;
+    }
     for (const struct dirent *entry; (entry = readdir(stream));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             th_list_add(names, th_strdup(entry->d_name));
@@ -157,6 +167,7 @@ static int open_regular(const char *path, size_t *size, char **error) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
+        note_failure();
         th_error_set(error, "cannot read %s: %s", path, strerror(errno));
     } else if (!S_ISREG(status.st_mode)) {
         th_error_set(error, "cannot read %s: it is not a regular file", path);

@@ -29,6 +29,10 @@ char *th_path_beneath(const char *root, const char *relative);
 /* Adds the names in a folder to `names`, sorted, without "." and "..". Sets errno on failure. */
 bool th_folder_list(const char *folder, th_list *names);
 
+/* How often a file or folder could not be read for lack of descriptors or memory. If this grows
+ * during a scan, what the scan missed may still be there. */
+unsigned th_file_shortages(void);
+
 /* Adds at most the first `most` bytes of a regular file. */
 bool th_file_read_start(const char *path, size_t most, th_buf *bytes, char **error);
 /* Adds a whole regular file, or fails if it has more than `limit` bytes. */

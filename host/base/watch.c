@@ -9,7 +9,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-enum { QUIET_MS = 50, LONGEST_DELAY_MS = 400 };
+enum { QUIET_MS = 50, LONGEST_DELAY_MS = 400, REPEAT_MS = 1000 };
 
 struct th_watch {
     int fd;
@@ -74,6 +74,11 @@ void th_watch_file(th_watch *watch, const char *path) {
         free(folder);
     }
     free(real);
+}
+
+void th_watch_repeat(th_watch *watch) {
+    if (watch)
+        th_timer_set(&watch->quiet, REPEAT_MS);
 }
 
 void th_watch_free(th_watch *watch) {

@@ -13,6 +13,8 @@ th_watch *th_watch_new(th_loop *loop, void (*changed)(void *data), void *data);
 void th_watch_folder(th_watch *watch, const char *folder);
 /* Watches the file's folder, and if it is a link, its target's too. */
 void th_watch_file(th_watch *watch, const char *path);
+/* Tells of the change again in a second, for one who could not look into it. Accepts NULL. */
+void th_watch_repeat(th_watch *watch);
 /* Accepts NULL. */
 void th_watch_free(th_watch *watch);
 

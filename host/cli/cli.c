@@ -108,7 +108,12 @@ static bool take_streams(th_cli *cli) {
         null = open("/dev/null", O_RDWR);
     while (null >= 0 && null <= STDERR_FILENO);
     cli->input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
-    cli->output = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD), "w");
+    int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
+    if (output < 0) {
+        errno = EMFILE; /* it is EINVAL if the limit is under FIRST_PRIVATE_FD */
+        return false;
+    }
+    cli->output = fdopen(output, "w");
     setvbuf(stdout, NULL, _IOLBF, 0);
     return cli->output && dup2(null, STDIN_FILENO) >= 0 &&
            dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && close(null) == 0;

@@ -18,7 +18,7 @@ static bool copy_file(th_cli *cli, const char *from, const char *to, mode_t mode
     int fd = th_file_read(from, MAX_TEMPLATE, &bytes, error)
                  ? open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
                  : -1;
-    if (fd >= 0 && write(fd, bytes.text, bytes.length) == (ssize_t)bytes.length) {
+    if (fd >= 0 && dprintf(fd, "%s", bytes.text) >= 0) {
         fprintf(cli->output, "Wrote %s\n", to);
     } else if (!*error && (fd >= 0 || errno != EEXIST)) {
         th_error_set(error, "cannot write %s: %s", to, strerror(errno));

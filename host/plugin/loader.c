@@ -174,11 +174,17 @@ static void scan(void *data) {
         th_map_put(&known[c->kind], c->key, c);
     }
     loader->candidates = (th_list){0};
+    unsigned shortages = th_file_shortages();
     TH_EACH (const char, folder, &loader->loading.config->plugin_folders)
         list_folder(loader, known, folder, &problems);
     list_sections(loader, known);
     th_source_set_problems(loader->folders, &problems);
+    bool is_partial = th_file_shortages() != shortages;
+    if (is_partial)
+        th_watch_repeat(loader->watch);
     TH_EACH (th_candidate, c, &before) {
+        if (is_partial && c->kind == TH_FROM_FOLDER)
+            list(loader, known, c->kind, c->key, c->path);
         if (!c->is_listed && c->name)
             reconsider(loader);
         if (!c->is_listed)

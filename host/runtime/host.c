@@ -96,13 +96,17 @@ static void on_files_changed(void *data) {
     uint64_t stamp = stamp_files(host);
     if (stamp == host->stamp)
         return;
-    host->stamp = stamp;
+    unsigned shortages = th_file_shortages();
     char *error = NULL;
     if (reload(host, &error))
         th_log_at(TH_LEVEL_INFO, "read %s again", host->config->path);
     else
         th_warn("the last good config stays in force: %s", error);
     free(error);
+    if (th_file_shortages() == shortages)
+        host->stamp = stamp;
+    else
+        th_watch_repeat(host->watch);
 }
 
 th_host *th_host_open(const th_config_origin *origin, const char *home, char **error) {

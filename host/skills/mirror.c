@@ -49,7 +49,8 @@ static void try_to_start(th_watcher *watcher) {
     th_toolkit *toolkit = self->source->toolkit;
     char *error = NULL;
     if (th_repository_bind(&self->repository, toolkit, &error)) {
-        self->is_due = self->repository.cancelled = false;
+        self->is_due = false;
+        self->repository.cancelled = false;
         self->is_fetching = true;
         th_timer_set(&self->timer, th_repository_timeout_ms(&self->repository));
         th_pool_submit(toolkit->loop->pool, &self->job);

@@ -23,6 +23,7 @@ typedef struct {
     /* The scan's: */
     th_list shelves, problems;
     th_library *found;
+    bool is_partial;
 } skills;
 
 static void add_shelf(skills *self, const th_repository_config *section) {
@@ -57,7 +58,9 @@ static void refresh(th_source *source) { rescan(source->data); }
 
 static void scan(th_job *job) {
     skills *self = TH_OWNER(job, skills, scan);
+    unsigned shortages = th_file_shortages();
     self->found = th_library_scan(&self->shelves, self->library, &self->problems);
+    self->is_partial = self->library && th_file_shortages() != shortages;
     TH_EACH (th_shelf, shelf, &self->shelves) {
         free(shelf->name);
         free(shelf->folder);
@@ -79,6 +82,10 @@ static void watch_folders(const skills *self) {
 
 static void scanned(th_job *job) {
     skills *self = TH_OWNER(job, skills, scan);
+    if (self->is_partial) {
+        th_library_release(self->found);
+        self->found = th_library_hold(self->library);
+    }
     bool changed = !th_library_equals(self->found, self->library),
          has_moved = changed || self->found->folders.count != self->library->folders.count;
     th_library_release(self->library);
@@ -88,6 +95,8 @@ static void scanned(th_job *job) {
         destroy(self);
         return;
     }
+    if (self->is_partial)
+        th_watch_repeat(self->watch);
     if (has_moved)
         watch_folders(self);
     th_source_set_problems(self->source, &self->problems);

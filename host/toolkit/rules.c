@@ -23,7 +23,7 @@ typedef struct {
 
 static rule split(const char *text) {
     const char *open = strchr(text, '('), *equals = open ? strchr(open, '=') : NULL;
-    if (!equals)
+    if (!equals || !th_text_ends(text, ")"))
         return (rule){th_strdup(text), NULL, NULL};
     return (rule){th_text_trim(text, (size_t)(open - text)),
                   th_text_trim(open + 1, (size_t)(equals - open - 1)),
@@ -45,8 +45,7 @@ bool th_rules_parse(const char *text, th_list *rules, char **error) {
         bool is_blank = !*typed;
         bool is_sound = *r.tool && !strpbrk(r.tool, " \t;\"'()=") && !strstr(r.tool, "\uFF0C") &&
                         !strstr(r.tool, "\u3001") && !strstr(r.tool, "\uFF08") &&
-                        (!r.parameter || (*r.parameter && !strchr("\"'", *r.value ?: ' ') &&
-                                          th_text_ends(typed, ")")));
+                        (!r.parameter || (*r.parameter && !strchr("\"'", *r.value ?: ' ')));
         if (is_sound)
             th_list_add(rules, th_strdup(typed));
         else if (!is_blank)

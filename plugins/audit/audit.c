@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -37,6 +39,18 @@ static const char *about(th_call *call, const char *key) {
     return th_quote(call, th_about_call(call, key));
 }
 
+/* A line that a full disk cuts short is taken back, so that the next one does not join it. */
+static bool append(int fd, const char *line) {
+    flock(fd, LOCK_EX);
+    off_t end = lseek(fd, 0, SEEK_END);
+    if (dprintf(fd, "%s", line) >= 0)
+        return true;
+    int cause = errno;
+    if (ftruncate(fd, end) == 0)
+        errno = cause;
+    return false;
+}
+
 static const char *after_tool(th_call *call, const char *tool, const char *result) {
     char now[sizeof "2026-12-25T16:31:13Z"] = "";
     strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
@@ -52,7 +66,7 @@ static const char *after_tool(th_call *call, const char *tool, const char *resul
                       : "",
                   records(call, "result") ? th_format(call, ",\"result\":%s", result) : "");
     int fd = open_log(call);
-    if (fd >= 0 && write(fd, line, strlen(line)) != (ssize_t)strlen(line))
+    if (fd >= 0 && !append(fd, line))
         th_log(call, TH_LOG_ERROR, "a call of %s is missing from the audit log: %s", tool,
                strerror(errno));
     if (fd >= 0)

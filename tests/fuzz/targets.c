@@ -183,8 +183,8 @@ static void words(const char *bytes, size_t length) {
     check_outcome(th_parse_globs(bytes, &list, &error), &error);
     check_outcome(th_parse_duration(bytes, &number, &error), &error);
     check_outcome(th_parse_bytes(bytes, &number, &error), &error);
-    check_outcome(th_parse_count(bytes, 0, &number, &error), &error);
     assert(number >= 0);
+    check_outcome(th_parse_count(bytes, 0, &number, &error), &error);
     th_list_free_all(&list);
     free(unset);
     free(expanded);
