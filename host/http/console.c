@@ -4,11 +4,12 @@
 
 #include <string.h>
 
-#define FILES(X)                                                                         \
-    X(index, html)                                                                       \
-    X(console, css)                                                                      \
-    X(icon, svg) X(main, js) X(api, js) X(dom, js) X(form, js) X(tools, js) X(lists, js) \
-        X(chat, js) X(pending, js)
+#define FILES(X)    \
+    X(index, html)  \
+    X(console, css) \
+    X(icon, svg)    \
+    X(main, js)     \
+    X(api, js) X(dom, js) X(form, js) X(tools, js) X(lists, js) X(chat, js) X(pending, js)
 
 #define EMBED(name, ending)                                                                    \
     __asm__(".pushsection .rodata\nth_console_" #name ":\n.incbin \"" CONSOLE_FOLDER "/" #name \
