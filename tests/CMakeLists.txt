@@ -35,6 +35,10 @@ endforeach()
 
 target_link_libraries(embed_library PRIVATE libtoolhost)
 
+add_executable(embedder-0.1.0 compat/0.1.0/embedder.c)
+target_include_directories(embedder-0.1.0 BEFORE PRIVATE compat/0.1.0/include)
+target_link_libraries(embedder-0.1.0 PRIVATE libtoolhost)
+
 file(GLOB bench CONFIGURE_DEPENDS bench/*.c)
 add_executable(bench ${bench})
 target_link_libraries(bench PRIVATE test_support)

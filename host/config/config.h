@@ -171,9 +171,9 @@ void th_config_free(th_config *config);
  */
 void *th_config_find(const th_list *sources, const char *name);
 
-/* A number that differs if a section's own keys do. Those that every source has, such as `group`,
- * do not count, since they can change without a restart. */
-uint64_t th_config_stamp(const char *section, const void *target);
+/* A number that differs if the named section's own keys do. Those that every source has, such as
+ * `group`, do not count, since they can change without a restart. */
+uint64_t th_config_stamp(const char *name, const void *target);
 
 /* Fails at the first key that is not among `known`, which has commas between. */
 bool th_settings_check(const th_settings *settings, const char *section, const char *known,

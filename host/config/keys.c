@@ -1,4 +1,5 @@
 #include "config/keys.h"
+
 #include "base/map.h"
 
 #include <string.h>
@@ -72,7 +73,6 @@ static const th_key server_keys[] = {
     {"proxy", TH_VALUE_TEXT, offsetof(th_server_config, route.proxy), NULL},
     {"ca_file", TH_VALUE_PATH, offsetof(th_server_config, route.ca_file), NULL},
     {"revision", TH_VALUE_TEXT, offsetof(th_server_config, revision), NULL},
-
     {"lazy", TH_VALUE_SWITCH, offsetof(th_server_config, lazy), NULL},
     {"per_user", TH_VALUE_SWITCH, offsetof(th_server_config, per_user), NULL},
     {"oauth.grant", TH_VALUE_CHOICE, offsetof(th_server_config, oauth.grant), grants},

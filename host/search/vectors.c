@@ -92,11 +92,11 @@ static bool embed(const embedder *e, const th_list *texts, vector **out) {
         if (place >= 0 && (size_t)place < texts->count && !out[place] && th_json_first(numbers))
             out[place++] = from_json(numbers);
     }
-    for (size_t i = 0; answer && i < texts->count; i++)
-        if (!out[i])
-            th_error_set(e->error, "its answer lacks a vector for some of the input");
+    bool ok = answer != NULL;
     th_json_free(answer);
-    return !*e->error;
+    for (size_t i = 0; ok && i < texts->count; i++)
+        ok = out[i] || TH_FAIL(e->error, "its answer lacks a vector for some of the input");
+    return ok;
 }
 
 /* A cache that cannot be used only costs time, so its errors are not looked at. */
@@ -154,9 +154,10 @@ static bool extend(const embedder *e, th_list *vectors, const th_list *documents
     }
     vector **fresh = th_calloc(texts.count + 1, sizeof(vector *));
     bool ok = !texts.count || embed(e, &texts, fresh);
+    for (size_t i = 0; ok && i < texts.count; i++)
+        use_cache(e, texts.items[i], fresh[i]);
     for (size_t i = first, next = 0; i < vectors->count; i++) {
-        if (!vectors->items[i] && (vectors->items[i] = fresh[next++]) && ok)
-            use_cache(e, texts.items[next - 1], vectors->items[i]);
+        vectors->items[i] = vectors->items[i] ?: fresh[next++];
         if (!ok)
             free(vectors->items[i]);
     }

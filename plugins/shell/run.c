@@ -71,8 +71,10 @@ static void stream(th_call *call, capture *c) {
 static bool take_output(th_call *call, int fd, capture *c) {
     char bytes[CHUNK];
     ssize_t got = read(fd, bytes, sizeof bytes);
-    for (ssize_t i = 0; i < got; i++, c->total++)
-        (c->total < c->half ? c->head : c->tail)[c->total % c->half] = (char)(bytes[i] ?: ' ');
+    for (ssize_t i = 0; i < got; i++, c->total++) {
+        size_t at = c->total % c->half;
+        (at == c->total ? c->head : c->tail)[at] = (char)(bytes[i] ?: ' ');
+    }
     stream(call, c);
     return got > 0 || (got < 0 && errno == EINTR);
 }

@@ -5,7 +5,7 @@
 #include "../common/lists.h"
 
 /* The words to run for a command, if the allow-lists let it; else none. */
-words permit_command(th_call *call, const char *command);
+words permit_command(th_call *call, const char *text);
 void warn_of_wide_entries(th_call *call);
 
 typedef struct {

@@ -101,6 +101,7 @@ TEST(an_audit_log_that_a_full_disk_cut_off_goes_on_in_whole_lines) {
 }
 
 TEST(a_start_with_too_few_descriptors_says_so) {
+    set_variable("ASAN_OPTIONS", "detect_leaks=0"); /* that needs descriptors too */
     add_plugin("adder");
     put("skills/a/SKILL.md", "---\nname: a\ndescription: A.\n---\n");
     put("toolhost.ini", "[host]\nisolate = true\n[mcp.m]\ncommand = " MOCK_MCP "\n");

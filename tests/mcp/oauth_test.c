@@ -14,7 +14,7 @@ TEST(a_running_host_picks_up_a_login_refreshes_and_asks_for_wider_scopes) {
     await_log(c->process, "it needs a login\n  hint: run `toolhost login p`");
     assert_string_equal(output_of(toolhost("login", "p")), "Logged in to p.");
     assert_string_equal(
-        output_of(shell("stat -c %%a .state/toolhost/tokens .state/toolhost/tokens/*")),
+        output_of(shell("stat -c %%a .state/toolhost/tokens .state/toolhost/tokens/*.json")),
         "700\n600");
     await_log(c->process, "is back");
     assert_string_equal(call(c, "expire", "{}"), "read#token-1");

@@ -1,0 +1,243 @@
+/* The toolhost plugin SDK. A plugin includes this header and links against nothing of ours:
+ *
+ *     static double add(double a, double b) { return a + b; }
+ *
+ *     TH_TOOL(double, add, "Add two numbers.",
+ *             TH_PARAMS((double, a, "First addend"), (double, b, "Second addend")),
+ *             .read_only = true, .concurrency_safe = true);
+ *
+ *     TH_PLUGIN("maths", "1.0.0", TH_TOOLS(add));
+ *
+ *     cc -shared -fPIC -Wl,-Bsymbolic -I sdk/include maths.c -o plugins/maths.so
+ *
+ * The macros fill the constant tables of abi.h. They work in C11 and in C++20, where options must
+ * come in the order of their fields. Names that end in an underscore are private. */
+#ifndef TOOLHOST_PLUGIN_H
+#define TOOLHOST_PLUGIN_H
+
+#include "abi.h"
+#include "macros.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* ---- The annotations -------------------------------------------------------------------- */
+
+/* TH_TOOL(result type, function, "description", TH_PARAMS(...) or TH_NO_PARAMS, options...);
+ * The options are the fields of th_tool_options. */
+#define TH_TOOL(result, function, description, ...) \
+    TH_TOOL_(result, function, #function, description, __VA_ARGS__, )
+
+/* Each parameter is (type, name, "description", options...), or TH_CALL for a th_call *.
+ * The options are the last fields of th_param_def. */
+#define TH_PARAMS(...) (TH_COUNT_(__VA_ARGS__), __VA_ARGS__)
+#define TH_NO_PARAMS (0, (void, none, ""))
+#define TH_CALL (th_call_pointer, call, "")
+
+/* TH_STRUCT(type, members...); lists every member of a typedef'd struct in order, as parameters. */
+#define TH_STRUCT(type, ...) TH_STRUCT_(type, __VA_ARGS__)
+/* TH_ARRAY(name, type); declares typedef struct { const type *items; size_t count; } name; */
+#define TH_ARRAY(name, type) TH_ARRAY_(name, type, th_type_##type)
+/* TH_ENUM(type, (VALUE, "name"), ...); */
+#define TH_ENUM(type, ...) TH_ENUM_(type, __VA_ARGS__)
+
+/* TH_GROUPS(variable, ("name", "description", options...), ...); for `.groups = variable`. */
+#define TH_GROUPS(variable, ...) \
+    static const th_group_def variable[] = {TH_MAP_(TH_GROUP_, __VA_ARGS__), {.size = 0}}
+/* TH_HOOKS(variable, fields of th_hooks_def...); for `.extensions = variable`. */
+#define TH_HOOKS(variable, ...) TH_EXTENSION_(variable, th_hooks_def, TH_HOOKS_ID, __VA_ARGS__)
+
+/* The same for th_paths_def. For several extensions, write the array by hand. */
+#define TH_PATHS(variable, ...) TH_EXTENSION_(variable, th_paths_def, TH_PATHS_ID, __VA_ARGS__)
+
+/* And for th_store_def and th_repository_def. */
+#define TH_STORE(variable, ...) TH_EXTENSION_(variable, th_store_def, TH_STORE_ID, __VA_ARGS__)
+#define TH_REPOSITORY(variable, ...) \
+    TH_EXTENSION_(variable, th_repository_def, TH_REPOSITORY_ID, __VA_ARGS__)
+
+/* TH_PLUGIN("name", "version", TH_TOOLS(function, ...), options...); once, after the tools.
+ * The options are the fields of th_plugin_options. */
+#define TH_PLUGIN(name, version, ...) TH_PLUGIN_(name, version, __VA_ARGS__, )
+#define TH_TOOLS(...) (__VA_ARGS__)
+
+/* ---- The host's services ---------------------------------------------------------------- */
+
+#define TH_PRINTF_(at, first) __attribute__((format(printf, at, first)))
+#define TH_API_ __attribute__((unused)) static inline
+
+/* Zeroed memory that the host frees when the call ends. If there is not enough, the call is
+ * marked as failed and this returns NULL. */
+TH_API_ void *th_alloc(th_call *call, size_t size) { return call->services->allocate(call, size); }
+
+TH_API_ TH_PRINTF_(2, 0) const char *th_vformat(th_call *call, const char *format, va_list values) {
+    va_list again;
+    va_copy(again, values);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    char *text = (char *)th_alloc(call, length < 0 ? SIZE_MAX : (size_t)length + 1);
+    if (!text)
+        return "";
+    vsnprintf(text, (size_t)length + 1, format, values);
+    return text;
+}
+
+#define TH_FORMAT_INTO_(text, call, format)              \
+    va_list values;                                      \
+    va_start(values, format);                            \
+    const char *text = th_vformat(call, format, values); \
+    va_end(values)
+
+/* Formats like printf. The text lives until the call ends, so a tool may return it. Never NULL. */
+TH_API_ TH_PRINTF_(2, 3) const char *th_format(th_call *call, const char *format, ...) {
+    TH_FORMAT_INTO_(text, call, format);
+    return text;
+}
+
+/* Makes the call end as an error with this message, whatever the function then returns. The first
+ * message stands. In a start function, it keeps the plugin from being offered. */
+TH_API_ TH_PRINTF_(2, 3) void th_fail(th_call *call, const char *format, ...) {
+    TH_FORMAT_INTO_(text, call, format);
+    (call->services->fail)(call, text); /* in brackets, since cmocka has a macro of that name */
+}
+
+/* Writes a line to the host's log, under the plugin's name. The model does not see it. */
+TH_API_ TH_PRINTF_(3, 4) void th_log(th_call *call, th_log_level level, const char *format, ...) {
+    TH_FORMAT_INTO_(text, call, format);
+    call->services->log(call, (uint32_t)level, text);
+}
+
+/* Whether the caller, or a preset, gave this parameter a value. */
+TH_API_ bool th_given(th_call *call, const char *parameter) {
+    return call->services->given(call, parameter);
+}
+
+/* The value of `setting.KEY` in the plugin's config section, or `fallback`. It lives until the
+ * call ends: a start function copies what it wants to keep. */
+TH_API_ const char *th_setting(th_call *call, const char *key, const char *fallback) {
+    const char *value = call->services->setting(call, key);
+    return value ? value : fallback;
+}
+
+/* Tells a caller who asked how far the work is. `done` must grow from one report to the next;
+ * `total` is 0 if unknown; `message` may be NULL. */
+TH_API_ void th_progress(th_call *call, double done, double total, const char *message) {
+    call->services->progress(call, done, total, message);
+}
+
+/* Whether the caller has gone or the deadline has passed. Long work should look, and return. */
+TH_API_ bool th_cancelled(th_call *call) { return call->services->cancelled(call); }
+
+/* Shows a person some output now. The model sees only the function's result. */
+TH_API_ TH_PRINTF_(2, 3) void th_stream(th_call *call, const char *format, ...) {
+    TH_FORMAT_INTO_(text, call, format);
+    call->services->stream(call, text);
+}
+
+/* The ids of the conversation, or NULL where there is none. */
+TH_API_ const char *th_session_id(th_call *call) {
+    return call->services->fact(call, "session", NULL);
+}
+TH_API_ const char *th_user_id(th_call *call) { return call->services->fact(call, "user", NULL); }
+
+/* A member of the request's `meta`: its text if it is a string, else its JSON; NULL if absent.
+ * With a NULL key, the JSON of the whole. */
+TH_API_ const char *th_meta(th_call *call, const char *key) {
+    return call->services->fact(call, "meta", key);
+}
+
+/* The last `.messages` messages of the conversation, oldest first, as a JSON array of
+ * {"role", "content"}. NULL unless the tool has that option. */
+TH_API_ const char *th_messages(th_call *call) {
+    return call->services->fact(call, "messages", NULL);
+}
+
+/* The plugin's own state in this session, which is stored with it. th_state returns NULL for a key
+ * that is not set, and a NULL value removes one. Changes are kept when the call is answered. */
+TH_API_ const char *th_state(th_call *call, const char *key) {
+    return call->services->fact(call, "state", key);
+}
+TH_API_ void th_set_state(th_call *call, const char *key, const char *value) {
+    call->services->set_state(call, key, value);
+}
+
+/* Each adds a part to the result, after what the function returns. */
+TH_API_ TH_PRINTF_(2, 3) void th_add_text(th_call *call, const char *format, ...) {
+    TH_FORMAT_INTO_(text, call, format);
+    call->services->add_part(call, TH_PART_TEXT, NULL, NULL, text, strlen(text));
+}
+
+TH_API_ void th_add_image(th_call *call, const char *mime_type, const void *bytes, size_t size) {
+    call->services->add_part(call, TH_PART_IMAGE, NULL, mime_type, bytes, size);
+}
+
+TH_API_ void th_add_audio(th_call *call, const char *mime_type, const void *bytes, size_t size) {
+    call->services->add_part(call, TH_PART_AUDIO, NULL, mime_type, bytes, size);
+}
+
+TH_API_ void th_add_file(th_call *call, const char *name, const char *mime_type, const void *bytes,
+                         size_t size) {
+    call->services->add_part(call, TH_PART_FILE, name, mime_type, bytes, size);
+}
+
+typedef struct {
+    bool ok;
+    const char *text; /* of the result or the error */
+    const char *json; /* the whole MCP result object */
+} th_answer;
+
+/* Calls any tool that this call's caller may use, and waits for it. `arguments` is a JSON object.
+ * Meanwhile other tools' calls may enter this plugin, so its statics can change. */
+TH_API_ th_answer th_call_tool(th_call *call, const char *name, const char *arguments) {
+    th_answer answer = {false, "", ""};
+    answer.ok = call->services->call_tool(call, name, arguments, &answer.text, &answer.json);
+    return answer;
+}
+
+/* The text as a JSON string, with its quotes, for building arguments with th_format. */
+TH_API_ const char *th_quote(th_call *call, const char *text) {
+    if (!text)
+        return "null";
+    char *quoted = (char *)th_alloc(call, strlen(text) * 6 + 3), *end = quoted;
+    if (!quoted)
+        return "null";
+    for (*end++ = '"'; *text; text++) {
+        if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
+            end += snprintf(end, 7, "\\u%04x", (unsigned)*text);
+        else
+            *end++ = *text;
+    }
+    *end = '"';
+    return quoted;
+}
+
+/* In a tool's hook: the "route", and the tool's "source". After the call also its "arguments",
+ * without presets, its "outcome" and its "duration_ms". In a tool: "commands", if its
+ * caller may run only those. NULL for what is not known. */
+TH_API_ const char *th_about_call(th_call *call, const char *key) {
+    return call->services->fact(call, "call", key);
+}
+
+/* The "config_folder", the "workspace", or the "supervisor": a program that, as `SUPERVISOR run
+ * COMMAND...`, ends the command and all its descendants once the socket on its descriptor 3 closes,
+ * and writes the command's wait status there. */
+TH_API_ const char *th_about_host(th_call *call, const char *key) {
+    return call->services->fact(call, "host", key);
+}
+
+/* For a tool with `.skills`: the names of the caller's skills, a line each, and one's folder. */
+TH_API_ const char *th_skill_names(th_call *call) {
+    return call->services->fact(call, "skill_names", NULL);
+}
+
+TH_API_ const char *th_skill_folder(th_call *call, const char *name) {
+    return call->services->fact(call, "skills", name);
+}
+
+/* A path from the config, such as a setting, as seen from the config's folder. */
+TH_API_ const char *th_config_path(th_call *call, const char *path) {
+    const char *folder = th_about_host(call, "config_folder");
+    return !path || *path == '/' || !folder ? path : th_format(call, "%s/%s", folder, path);
+}
+
+#endif
