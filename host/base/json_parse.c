@@ -11,13 +11,16 @@
 #include "base/utf8.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 
 enum { FEW_MEMBERS = 8, ESCAPE_LENGTH = 6 };
+/* A value of two bytes takes eighty as a tree. */
+enum { MAX_VALUES = 10000000 };
 
 typedef struct {
     const char *original;
-    size_t length;
+    size_t length, values;
     th_json_mode mode;
     char *copy, *at;
     th_buf tokens; /* the numbers, in order, each ending in a NUL */
@@ -126,6 +129,8 @@ static bool pass_byte(parser *p, int *depth, char *previous) {
         return refuse(p, "a control character");
     if ((byte == '[' || byte == '{') && ++*depth > TH_JSON_MAX_DEPTH)
         return refuse(p, "nesting deeper than 256 levels");
+    if ((byte == '[' || byte == '{' || byte == ',') && ++p->values > MAX_VALUES)
+        return refuse(p, "more than 10 million values");
     if (byte == ']' || byte == '}') {
         --*depth;
         if (p->mode == TH_JSON_TYPED && previous && *previous == ',')
@@ -211,7 +216,10 @@ static th_json *parse(parser *p) {
         return NULL;
 
     const char *stop = p->copy;
+    errno = 0;
     th_json *value = cJSON_ParseWithLengthOpts(p->copy, p->length + 1, &stop, true);
+    if (errno == ENOMEM)
+        th_must(value);
     if (!value) {
         size_t offset = (size_t)(stop - p->copy);
         refuse_at(p, offset, offset >= p->length ? "an early end" : "a syntax error");

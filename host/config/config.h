@@ -8,7 +8,7 @@
 #include "config/values.h"
 #include "toolkit/options.h"
 
-enum { TH_MAX_CONFIG_SIZE = 4 << 20, TH_DEFAULT_INIT_TIMEOUT_MS = 30000 };
+enum { TH_MAX_CONFIG_SIZE = 4 << 20, TH_MAX_SECTIONS = 4096, TH_DEFAULT_INIT_TIMEOUT_MS = 30000 };
 
 /* How the settings of each plugin, server and skill repository begin. */
 typedef struct {

@@ -17,8 +17,8 @@ typedef struct {
     const th_section *section;
     char *title; /* such as "mcp.files" */
     void *target;
-    size_t line;
-    th_map lines_by_key; /* "title key" to where it was first set */
+    size_t line, sections;
+    th_map lines_by_key; /* "target key" to where it was first set */
     th_list owned;
 } reader;
 
@@ -34,6 +34,8 @@ static bool refuse_section(const char *kind, const char *rest, char **error) {
 
 static bool open_section(reader *r, const char *name, size_t line, char **error) {
     const th_section *section = r->section;
+    if (++r->sections > TH_MAX_SECTIONS)
+        return TH_FAIL(error, "there are more than %d sections", TH_MAX_SECTIONS);
     if (section->open && !th_name_is_valid(name))
         return TH_FAIL(error, "[%s] needs a name, as in [%s.NAME]", section->name, section->name);
     if (!section->open && *name)
@@ -90,7 +92,7 @@ static bool is_first_use(reader *r, const th_key *key, const char *suffix, size_
                          char **error) {
     if (key->kind <= TH_VALUE_PATHS)
         return true;
-    char *id = th_sprintf("%s %s%s", r->title, key->name, suffix), *here = th_sprintf("%zu", line);
+    char *id = th_sprintf("%p %s%s", r->target, key->name, suffix), *here = th_sprintf("%zu", line);
     if (key->kind == TH_VALUE_SETTINGS)
         th_replace(&id, th_text_lower(id));
     th_list_add(&r->owned, id);

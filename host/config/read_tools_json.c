@@ -316,6 +316,8 @@ static void read_server(reader *r, const th_json *entry, th_server_config *serve
 static bool read_servers(reader *r, const th_json *value, void *servers, char **error) {
     if (!th_json_is_object(value))
         return TH_FAIL(error, "expected an object, with a member for each server");
+    if (th_json_count(value) > TH_MAX_SECTIONS)
+        return TH_FAIL(error, "there are more than %d servers", TH_MAX_SECTIONS);
     TH_JSON_EACH (entry, value) {
         const char *name = th_json_key(entry);
         if (!th_name_is_valid(name))

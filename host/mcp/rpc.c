@@ -225,8 +225,11 @@ void th_rpc_receive(th_rpc *rpc, const char *text, size_t length) {
     char *flaw = NULL;
     th_json *message = th_json_parse(text, length, TH_JSON_STRICT, &flaw)
                            ?: th_json_parse(text, length, TH_JSON_FORGIVING, NULL);
-    if (th_json_is_array(message) && th_json_first(message) &&
-        th_json_count(message) <= MAX_BATCH) {
+    size_t batched = th_json_count(th_json_if_array(message));
+    if (batched > MAX_BATCH && !rpc->ops->noise) {
+        th_rpc_complain(rpc, TH_RPC_INVALID_REQUEST,
+                        "the batch is over the limit of 1024 messages");
+    } else if (batched && batched <= MAX_BATCH) {
         take_batch(rpc, message, text, flaw);
     } else if (message) {
         take_message(rpc, message, NULL, text, flaw);

@@ -50,6 +50,10 @@ TEST(nesting_is_limited) {
     assert_has(refusal(repeat("[", 100000), TH_JSON_STRICT), "256 levels");
 }
 
+TEST(values_are_limited) {
+    assert_has(refusal(fmt("[%s", repeat("0,", 10000001)), TH_JSON_STRICT), "10 million values");
+}
+
 TEST(integers_are_read_in_any_notation_without_rounding) {
     int64_t value = 0;
     assert_true(th_json_to_int64(parse("9.223372036854775807e18"), &value));

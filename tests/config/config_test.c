@@ -62,6 +62,7 @@ TEST(a_mistake_is_reported_with_its_line_and_the_nearest_name) {
     assert_has(refusal("[plugins.a]"), "did you mean \"plugin\"?");
     assert_has(refusal("[mcp.a]\nurl = a\nurl = b"),
                ":3: url in [mcp.a]: it is already set on line 2");
+    assert_has(refusal("[mcp.a]\nurl = x\n[mcp.A]\nurl = y"), "it is already set on line 2");
     assert_has(refusal("[mcp.a]\ntimeout = soon"), "\"soon\" is not a duration");
     assert_has(refusal("[mcp.a]\ndisabled_tools = a b"), "is not one name or glob");
     assert_has(refusal("[group.a]\nactive = maybe"), "\"maybe\" is not one of its choices");
@@ -150,4 +151,9 @@ TEST(a_section_adds_options_to_a_server_of_tools_json) {
     th_server_config *s = server("[mcp.s]\ngroup = b");
     assert_texts(&s->command, "['x']");
     assert_string_equal(s->source.options.group, "b");
+}
+
+TEST(sections_are_limited) {
+    assert_int_equal(load(repeat("[group.g]\n", 4096))->toolkit.groups.count, 1);
+    assert_has(refusal(repeat("[group.g]\n", 4097)), ":4097: there are more than 4096 sections");
 }

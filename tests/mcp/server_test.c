@@ -50,6 +50,8 @@ TEST(a_batch_is_answered_as_one) {
         "[{'jsonrpc':'2.0','id':1,'method':'tools/call','params':{'name':'count'}},"
         "{'jsonrpc':'2.0','method':'notifications/x'},{'jsonrpc':'2.0','id':2,'method':'ping'}]");
     assert_string_equal(pluck(answers, "id"), "2 1");
+    assert_has(text_at(exchange(c, fmt("[%s0]", repeat("0,", 1024))), "error.message"),
+               "limit of 1024");
     hang_up(c);
 }
 

@@ -69,6 +69,14 @@ TEST(a_struct_list_that_omits_or_misorders_a_member_does_not_compile) {
     }
 }
 
+TEST(a_list_that_is_too_long_names_the_limit) {
+    const char *source = "#include <toolhost/plugin.h>\ntypedef int land;\nTH_ENUM(land%s);\n";
+    put("full.c", fmt(source, repeat(", (1, \"a\")", 64)));
+    assert_status(shell("cc -fsyntax-only" INCLUDE "full.c"), 0);
+    put("over.c", fmt(source, repeat(", (1, \"a\")", 250)));
+    assert_has(shell("cc -fsyntax-only" INCLUDE "over.c")->err, "land lists more than 64");
+}
+
 TEST(an_exception_becomes_a_tool_error) {
     need_compilers();
     put("t.cpp", "#include <toolhost/plugin.h>\n#include <string>\nstatic int parse(const char *s) "

@@ -57,7 +57,12 @@ TH_SCALAR_(th_bytes, TH_KIND_BYTES);
     typedef struct { const type *items; size_t count; } name; \
     TH_COMPOUND_(th_type_##name, TH_KIND_ARRAY, sizeof(name), 0, #name, &element)
 
+#define TH_CHECK_LENGTH_(type, ...) \
+    static_assert(sizeof(TH_QUOTE_(TH_HEAD_(TH_SKIP64_(__VA_ARGS__)))) == 1, \
+                  #type " lists more than 64 members or choices")
+
 #define TH_ENUM_(type, ...) \
+    TH_CHECK_LENGTH_(type, __VA_ARGS__); \
     static const th_choice_def th_choices_##type[] = {TH_MAP_(TH_CHOICE_, __VA_ARGS__)}; \
     TH_COMPOUND_(th_type_##type, TH_KIND_ENUM, sizeof(type), TH_COUNT_(__VA_ARGS__), #type, \
                  th_choices_##type)
@@ -65,6 +70,7 @@ TH_SCALAR_(th_bytes, TH_KIND_BYTES);
 
 /* The layout is compared with that of a struct made from the list. */
 #define TH_STRUCT_(type, ...) \
+    TH_CHECK_LENGTH_(type, __VA_ARGS__); \
     struct th_listed_##type { TH_EACH_(TH_DECLARE_, TH_NOTHING_, type, __VA_ARGS__) }; \
     TH_EACH_(TH_CHECK_MEMBER_, TH_NOTHING_, type, __VA_ARGS__) \
     static_assert(sizeof(type) == sizeof(struct th_listed_##type), TH_OMITS_(type)); \
