@@ -229,6 +229,7 @@ void th_rpc_receive(th_rpc *rpc, const char *text, size_t length) {
     if (batched > MAX_BATCH && !rpc->ops->noise) {
         th_rpc_complain(rpc, TH_RPC_INVALID_REQUEST,
                         "the batch is over the limit of 1024 messages");
+        th_json_free(message);
     } else if (batched && batched <= MAX_BATCH) {
         take_batch(rpc, message, text, flaw);
     } else if (message) {
