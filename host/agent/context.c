@@ -131,10 +131,12 @@ static void add_results(writer *w, const th_json *asker, const th_json *calls) {
         add_images(w, result, images);
         free(text);
     }
-    if (th_json_first(images))
-        th_json_set(add_message(w, "user", NULL), "content", images);
-    else
+    if (!th_json_first(images)) {
         th_json_free(images);
+        return;
+    }
+    add_message(w, "assistant", TH_AFTER_RESULTS);
+    th_json_set(add_message(w, "user", NULL), "content", images);
 }
 
 static th_json *replayed_call(const th_json *call) {

@@ -5,6 +5,9 @@
 
 #include "base/json.h"
 
+/* Mistral's models refuse a user's message right after a tool's, so the assistant says this. */
+#define TH_AFTER_RESULTS "(I have the results.)"
+
 typedef struct {
     size_t tokens;      /* the budget, by th_text_tokens */
     size_t result_size; /* in bytes */

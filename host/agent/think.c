@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_RETREATS = 12 };
+enum { MAX_RETREATS = 12, OPENAI_MAX_TOOLS = 128 };
 
 struct th_thought {
     const th_run_setup *setup;
     th_thought_listener listener;
-    bool last_word;
+    bool last_word, has_few_tools;
     th_view view;
     th_list entries;
     th_refusals *refusals; /* the agent's, and what this request has added */
@@ -63,11 +63,28 @@ static void add_message(th_json *messages, const char *role, const char *content
     th_json_add_text(message, "content", content);
 }
 
+/* The built-in ones stay, since they are how the model gets out of this. */
+static void drop_last_tools(th_list *entries) {
+    size_t kept = 0, built_in = 0;
+    TH_EACH (const th_entry, entry, entries)
+        built_in += entry->source_kind == TH_SOURCE_BUILTIN;
+    size_t room = OPENAI_MAX_TOOLS - built_in;
+    TH_EACH (th_entry, entry, entries) {
+        bool is_built_in = entry->source_kind == TH_SOURCE_BUILTIN;
+        if (is_built_in || room)
+            entries->items[kept++] = entry;
+        room -= !is_built_in && room;
+    }
+    entries->count = kept;
+}
+
 static th_json *make_body(th_thought *thought) {
     const th_persona *persona = thought->setup->persona;
     th_list_free(&thought->entries);
     th_view_list(&thought->view, false, &thought->entries);
     th_json *body = th_json_object();
+    if (thought->has_few_tools)
+        drop_last_tools(&thought->entries);
     th_json_add_text(body, "model", persona->model);
     if (persona->temperature)
         th_json_lend(body, "temperature", persona->temperature);
@@ -86,6 +103,8 @@ static th_json *make_body(th_thought *thought) {
     thought->sent =
         th_context_add(messages, thought->view.caller.session->messages, &thought->limits);
     thought->sent.tokens += fixed;
+    if (thought->last_word && th_text_is(th_json_get_text(th_json_last(messages), "role"), "tool"))
+        add_message(messages, "assistant", TH_AFTER_RESULTS);
     if (thought->last_word)
         add_message(messages, "user",
                     "You have used all your steps, and can call no more tools. Say what you have "
@@ -167,21 +186,21 @@ static void on_message_hooked(void *data, th_json *message, const char *refusal)
 
 /* APIs share no error codes, so their words are all that there is to go by. */
 static bool retreat(th_thought *thought, const char *message) {
-    static const char *const length[] = {"context length",
-                                         "context_length",
-                                         "context size",
-                                         "context window",
-                                         "prompt is too long",
-                                         "input length",
-                                         "too many tokens",
-                                         "maximum number of tokens",
-                                         "token limit",
-                                         "HTTP 413",
-                                         NULL};
+    static const char *const length[] = {
+        "context length",     "context_length",    "context size",    "context window",
+        "prompt is too long", "input length",      "too many tokens", "maximum number of tokens",
+        "token limit",        "reduce the length", "HTTP 413",        NULL};
     static const char *const images[] = {"image", "multimodal", "vision", NULL};
     static const char *const tools[] = {
         "schema", "tools[", "tools.", "function_declarations", "grammar", "function.parameters",
         "parser", NULL};
+    if (thought->entries.count > OPENAI_MAX_TOOLS && strstr(message, "array too long")) {
+        th_warn("%s\n  asking again with the first %d tools; put some in groups, or set auto_group "
+                "under [host]",
+                message, OPENAI_MAX_TOOLS);
+        thought->has_few_tools = true;
+        return true;
+    }
     if (th_text_mentions(message, length)) {
         size_t before = thought->sent.tokens;
         thought->window = before * 3 / 4;

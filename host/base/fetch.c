@@ -230,6 +230,9 @@ static th_fetch *prepare(const th_fetch_options *options, const th_route_options
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
     set_route(easy, options->url, route);
+    /* Under HTTP/2, a cancelled request leaves its dead connection in use, and one that the server
+     * turned away unread cannot be told from one that may have run. */
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     if (options->body) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)options->body_length);
         curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_body);
@@ -241,7 +244,6 @@ static th_fetch *prepare(const th_fetch_options *options, const th_route_options
     if (options->connected) {
         curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, 1L);
         curl_easy_setopt(easy, CURLOPT_HTTPPROXYTUNNEL, 1L);
-        curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     }
     return fetch;
 }

@@ -49,6 +49,10 @@ static void leave(void *state) {
 }
 
 void th_api_events(th_host *host, th_exchange *x) {
+    if (evhttp_request_get_command(x->request) == EVHTTP_REQ_HEAD) {
+        th_exchange_send(x, HTTP_OK, "text/event-stream; charset=utf-8", "", 0);
+        return;
+    }
     follower *f = x->state = TH_NEW(follower);
     *f = (follower){.watcher.changed = on_changed, .host = host, .x = x};
     x->abandon = leave;

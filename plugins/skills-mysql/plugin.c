@@ -3,11 +3,15 @@
 #include "settings.h"
 
 #include <mysql.h>
+#include <signal.h>
 
 /* Left to the first connection, this would race with the second. */
 static void start(th_call *call) {
+    struct sigaction before; /* libmariadb ignores SIGPIPE, but that is for the program to choose */
+    sigaction(SIGPIPE, NULL, &before);
     if (mysql_library_init(0, NULL, NULL) != 0)
         th_fail(call, "libmariadb cannot start");
+    sigaction(SIGPIPE, &before, NULL);
 }
 
 TH_REPOSITORY(repository, .type = "mysql", .keys = SETTING_KEYS, .fetch = fetch_skills,

@@ -87,6 +87,7 @@ TEST(after_max_iters_the_model_sums_up_without_tools) {
     th_json *last = model_saw(s);
     assert_null(at(last, "tools") ?: at(last, "tool_choice"));
     assert_has(text_at(last, "messages.-1.content"), "used all your steps");
+    assert_has(pluck(at(last, "messages"), "role"), "tool assistant user");
     shut_down(s);
 }
 
@@ -193,7 +194,9 @@ TEST(the_model_sees_structured_content_and_images) {
     model_will(s, "{'status':400,'raw':'This model does not support image input'}");
     model_will(s, "{'say':'blind'}");
     assert_at(chat(s, "go"), "reply", "blind");
-    assert_has(show(model_saw(s)), "image_url");
+    th_json *messages = at(model_saw(s), "messages");
+    assert_has(show(messages), "image_url");
+    assert_lacks(pluck(messages, "role"), "tool user");
     assert_lacks(show(model_saw(s)), "image_url");
     shut_down(s);
 }

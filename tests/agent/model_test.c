@@ -164,6 +164,23 @@ TEST(a_request_that_is_too_long_is_made_again_with_less_history) {
     shut_down(s);
 }
 
+TEST(too_many_tools_are_offered_again_as_the_first_128) {
+    const char *tools = "{'name':'t0'}";
+    for (int i = 1; i < 130; i++)
+        tools = fmt("%s,{'name':'t%d'}", tools, i);
+    put("skills/s/SKILL.md", "---\ndescription: Any.\n---\n");
+    service *s = serve_tools(fmt("[%s]", tools));
+    model_will(s, "{'status':400,'raw':'Invalid tools: array too long. Expected an array with "
+                  "maximum length 128'}");
+    model_will(s, "{'say':'fits'}");
+    assert_at(chat(s, "go"), "reply", "fits");
+    model_saw(s);
+    th_json *second = model_saw(s);
+    assert_int_equal(th_json_count(at(second, "tools")), 128);
+    assert_has(offered(second), "search_tools");
+    assert_has(shut_down(s), "put some in groups");
+}
+
 TEST(names_that_apis_refuse_get_aliases_that_lead_back) {
     const char *names[] = {
         "a.b", "a_b", "加法", "减法", "3d", repeat("long", 30), fmt("%sx", repeat("long", 30))};

@@ -324,6 +324,19 @@ TEST(https_needs_a_trusted_certificate_for_that_host) {
     assert_has(synced_pdf(url, "ca_file = 127.0.0.1.pem\ntoken = " TOKEN), "first");
 }
 
+TEST(proxies_are_spelt_as_for_curl) {
+    make_origin();
+    need_program("openssl");
+    need_program("python3");
+    const char *url = https_url(start_http(), "127.0.0.1"),
+               *keys = "ca_file = 127.0.0.1.pem\ntoken = " TOKEN;
+    set_variable("https_proxy", fmt("127.0.0.1:%d", free_port()));
+    set_variable("no_proxy", "a.test");
+    assert_has(error_with(url, keys), "Connection refused");
+    set_variable("no_proxy", "a.test, 127.0.0.1");
+    assert_has(synced_pdf(url, keys), "first");
+}
+
 static int start_sshd(const char *here) {
     need_program("/usr/sbin/sshd");
     need_program("ssh-keygen");

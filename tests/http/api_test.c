@@ -134,3 +134,10 @@ TEST(without_a_model_only_chat_is_refused) {
     assert_int_equal(request(s, "POST", "/api/tools/get_current_datetime", NULL).status, 200);
     shut_down(s);
 }
+
+TEST(a_head_of_the_event_stream_ends) {
+    service *s = serve("");
+    assert_has(output_of(shell("curl -sI --noproxy '*' %s/api/events %s/healthz", s->url, s->url)),
+               "application/json");
+    shut_down(s);
+}

@@ -27,9 +27,24 @@ static void use_known_hosts(const char *folder) {
         give_up(format("cannot make %s: %s", link, strerror(errno)));
 }
 
+/* libgit2 is stricter than curl and Git: a proxy needs its scheme, a space spoils an entry of
+ * no_proxy, and only an entry with a dot first covers the hosts of a domain. */
+static void spell_out_proxies(void) {
+    const char *proxy = getenv("https_proxy") ?: getenv("HTTPS_PROXY") ?: "", *spared = "";
+    if (*proxy && !strstr(proxy, "://"))
+        setenv("https_proxy", format("http://%s", proxy), true);
+    char *rest = format("%s", getenv("no_proxy") ?: getenv("NO_PROXY") ?: "");
+    for (const char *entry; (entry = strtok_r(rest, ", ", &rest));)
+        spared = format("%s%s,.%s,", spared, entry, entry);
+    setenv("no_proxy", spared, true);
+}
+
 void start_libgit2(const char *folder) {
     use_known_hosts(folder);
     must(git_libgit2_init(), "start libgit2");
+    spell_out_proxies();
+    /* That check guards against commands in a stranger's config, and libgit2 runs none. */
+    git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
     static const int levels[] = {GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,
                                  GIT_CONFIG_LEVEL_GLOBAL};
     for (size_t i = 0; i < sizeof levels / sizeof *levels; i++)

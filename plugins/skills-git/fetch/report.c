@@ -58,8 +58,11 @@ static const char *hint_for(const char *reason) {
         {"remote ssh hostkey", "check the server's key and add it to ~/.ssh/known_hosts, or to the "
                                "file that \"known_hosts\" names"},
         {"known_hosts", "set \"known_hosts\" to a file with only this server's lines"},
-        {"does not match", "use the host name that the certificate is for"},
+        {"does not match", "use the host name that the certificate is for, and not an address"},
         {"certificate", "if a private CA signed it, set \"ca_file\""},
+        {"SSL error", "check that the server allows TLS 1.2, or use SSH"},
+        {"object not found",
+         "if the repository is a shallow clone, run git fetch --unshallow in it"},
         {"key file", "check \"ssh_key\" and \"ssh_passphrase\""},
         {"cannot redirect", "set \"url\" to where the repository is now"},
         {"status code: 403", "check that \"token\" may read this repository"},
