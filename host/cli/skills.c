@@ -194,7 +194,10 @@ static int stats(th_cli *cli, const th_list *words) {
     TH_EACH (const th_card, card, &th_skills_library(cli->host->skills)->cards.all)
         if (!th_json_get(sums, card->name))
             th_buf_printf(&text, "%-24s %6d\n", card->name, 0);
-    th_json_add(answer, "skills", sums);
+    th_json *items = th_json_add(answer, "skills", th_json_array());
+    TH_JSON_EACH (sum, sums)
+        th_json_add_text(th_json_push(items, th_json_copy(sum)), "name", th_json_key(sum));
+    th_json_free(sums);
     return print(cli, answer, &text);
 }
 

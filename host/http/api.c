@@ -53,15 +53,19 @@ static bool check_member(const th_json *member, const char *const *members, char
     return !*error;
 }
 
-bool th_api_read(th_exchange *x, const char *const *members) {
-    if (!th_exchange_read_json(x, TH_API_MAX_DEPTH))
-        return false;
-    char *error = NULL;
+bool th_api_check_query(th_exchange *x) {
     const char *key = TAILQ_EMPTY(&x->query) ? "userId" : TAILQ_FIRST(&x->query)->key;
     if (x->bad_query || strcmp(key, "userId") != 0) {
         th_api_fail(x, TH_FAULT_BAD_REQUEST, "the query can only be ?userId=ID");
         return false;
     }
+    return true;
+}
+
+bool th_api_read(th_exchange *x, const char *const *members) {
+    if (!th_exchange_read_json(x, TH_API_MAX_DEPTH) || !th_api_check_query(x))
+        return false;
+    char *error = NULL;
     TH_JSON_EACH (member, x->body) {
         if (!check_member(member, members, &error)) {
             th_api_fail(x, TH_FAULT_BAD_REQUEST, error);

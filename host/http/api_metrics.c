@@ -37,8 +37,10 @@ void th_api_metrics(th_host *host, th_exchange *x) {
     th_buf out = {0};
     th_metrics_write(host->toolkit->metrics, &out);
     write_sources(&out, host->toolkit);
-    write_gauge(&out, "toolhost_tools", "The tools that exist.",
-                th_toolkit_catalog(host->toolkit)->entries.count);
+    th_list tools = {0};
+    th_view_list(&(th_view){th_toolkit_catalog(host->toolkit), th_api_caller(x)}, true, &tools);
+    write_gauge(&out, "toolhost_tools", "The tools that can be called.", tools.count);
+    th_list_free(&tools);
     write_gauge(&out, "toolhost_open_calls", "The calls under way.", calls);
     write_gauge(&out, "toolhost_open_requests", "The HTTP requests and streams that are open.",
                 requests);

@@ -86,6 +86,7 @@ static void call(th_host *host, th_exchange *x) {
                           .arguments = x->body,
                           .listener = {.done = on_result, .data = x}};
     x->body = th_json_object();
+    request.caller.user = th_api_user(x); /* now that an argument cannot be taken for it */
     th_exchange_pass_trace(x, x->body, "meta");
     request.meta = th_json_get(x->body, "meta");
     x->abandon = abandon;
@@ -93,6 +94,6 @@ static void call(th_host *host, th_exchange *x) {
 }
 
 void th_api_call(th_host *host, th_exchange *x) {
-    if (th_exchange_read_json(x, TH_JSON_MAX_DEPTH))
+    if (th_exchange_read_json(x, TH_JSON_MAX_DEPTH) && th_api_check_query(x))
         th_api_when_ready(host, x, false, call);
 }

@@ -118,7 +118,7 @@ static void on_request(struct evhttp_request *request, void *data) {
     } else if (th_text_is(path, "/healthz")) { /* probes come with any Host, and no token */
         health(server->host, x);
     } else if (server->needs_token && !th_serve_has_tokens(config)) {
-        th_exchange_fail(x, HTTP_SERVUNAVAIL, "no_token",
+        th_exchange_fail(x, HTTP_SERVUNAVAIL, "tokens_removed",
                          "every token has been removed from the config");
     } else if (th_guard_site(config, x) &&
                !(th_text_is(method_of(x), "GET") && th_console_serve(x, path)) &&

@@ -39,8 +39,8 @@ install(FILES toolhost.1 DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME toolhost)
 install(FILES toolhost.service DESTINATION lib/systemd/system)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/toolhost)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/sdk/examples
-        DESTINATION share/doc/toolhost)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/toolhost)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/sdk/examples DESTINATION share/doc/toolhost/sdk)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

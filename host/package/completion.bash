@@ -5,7 +5,10 @@ _toolhost() {
     local word=${COMP_WORDS[COMP_CWORD]} config=() operands=() choices i
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
-        -c | --config) config=(-c "${COMP_WORDS[++i]}") ;;
+        -c | --config)
+            [[ ${COMP_WORDS[++i]} == = ]] && ((++i)) # bash splits --config=FILE in three
+            config=(-c "${COMP_WORDS[i]/#\~/$HOME}")
+            ;;
         --listen | --session | --user | --repo) ((++i)) ;;
         -*) ;;
         *) operands+=("${COMP_WORDS[i]}") ;;
@@ -14,7 +17,7 @@ _toolhost() {
     COMPREPLY=()
     ((i == COMP_CWORD)) || return 0 # an option's value
     case $word:${#operands[@]}:${operands[0]-} in
-    -*) choices=$("$1" --help | grep -oE -- '--[a-z]+' | sort -u) ;;
+    -*) choices=$("$1" --help | sed -nE "/^  ${operands[0]--}( |$)/,/^      [A-Z]/p; /^  -/p" | grep -oE -- '--[a-z]+' | sort -u) ;;
     *:0:) choices=$("$1" --help | sed -nE 's/^  ([a-z]+).*/\1/p') ;;
     *:1:skills) choices=$(printf '%s\n' list show validate why try stats push remove history) ;;
     *:1:call) choices=$("$1" "${config[@]}" list --all --json 2>/dev/null | grep -oP '[[,]\{"name":"\K[-.\p{L}\p{N}_]+(?=")') ;;

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
+#include "config/values.h"
 #include "plugin/instance.h"
 
 #include <stdlib.h>
@@ -123,6 +125,22 @@ void th_candidate_probe(th_candidate *c) {
                                   on_probed, c);
 }
 
+static void check_settings(const th_candidate *c, th_list *problems) {
+    const char *declared = th_json_get_text(c->manifest, "settings");
+    th_list keys = {0};
+    th_split_list(declared ?: "", &keys);
+    TH_JSON_EACH (setting, declared ? th_candidate_config(c, c->name)->settings : NULL) {
+        if (th_text_matches_any(&keys, th_json_key(setting)))
+            continue;
+        char *message = th_sprintf("[plugin.%s]: \"setting.%.80s\" is not one of its settings",
+                                   c->name, th_json_key(setting));
+        th_error_suggest(&message, th_json_key(setting), &keys);
+        th_problems_add(problems, false, "%s", message);
+        free(message);
+    }
+    th_list_free_all(&keys);
+}
+
 static void on_ready(void *data, const char *error) {
     th_candidate *c = data;
     if (error) {
@@ -139,8 +157,9 @@ static void on_ready(void *data, const char *error) {
     if (c->loading->is_running)
         th_log_at(TH_LEVEL_INFO, "%s the plugin \"%s\"", source->tools ? "reloaded" : "loaded",
                   c->name);
-    th_source_set_problems(source,
-                           c->backend->module ? &c->backend->module->warnings : &(th_list){0});
+    th_list none = {0}, *problems = c->backend->module ? &c->backend->module->warnings : &none;
+    check_settings(c, problems);
+    th_source_set_problems(source, problems);
     th_source_publish(source, th_instance_new(c->loading->toolkit->loop, c->manifest, c->backend));
     c->manifest = NULL;
     c->backend = NULL;

@@ -37,9 +37,10 @@ static void add_tool(th_instance *instance, th_json *listed) {
     th_split_list(th_json_get_text(listed, "dangerous_files") ?: "", &tool->paths.files);
     th_split_list(th_json_get_text(listed, "dangerous_folders") ?: "", &tool->paths.folders);
     bool parallel = tool->concurrency_safe || th_json_is_true(th_json_get(listed, "thread_safe"));
-    instance->tools[index] = (th_instance_tool){index, (size_t)th_json_get_int(listed, "messages"),
-                                                parallel ? &instance->parallel : &instance->serial,
-                                                th_json_is_true(th_json_get(listed, "available"))};
+    instance->tools[index] =
+        (th_instance_tool){index, (size_t)th_json_get_int(listed, "messages"),
+                           parallel ? &instance->parallel : &instance->serial,
+                           th_json_is_true(th_json_get(listed, "has_available"))};
     instance->has_available |= instance->tools[index].has_available;
 }
 

@@ -39,7 +39,7 @@ static th_json *describe(const th_function *function) {
     th_json_add(tool, "concurrency_safe", th_json_bool(options->concurrency_safe));
     th_json_add(tool, "thread_safe", th_json_bool(options->thread_safe));
     th_json_add(tool, "instant", th_json_bool(options->instant));
-    th_json_add(tool, "available", th_json_bool(options->available));
+    th_json_add(tool, "has_available", th_json_bool(options->available));
     th_json_add(tool, "timeout_ms", th_json_int(options->timeout_ms));
     th_json_add(tool, "messages", th_json_int(options->messages));
     th_json_add(tool, "skills", th_json_bool(options->skills));
@@ -54,6 +54,7 @@ th_json *th_module_manifest(const th_module *module) {
     th_json *manifest = th_json_object();
     th_json_add_text(manifest, "name", module->def.name);
     th_json_add_text(manifest, "version", module->def.version);
+    th_json_add_text(manifest, "settings", module->options.settings);
     th_json *tools = th_json_add(manifest, "tools", th_json_array());
     TH_EACH (const th_function, function, &module->functions)
         th_json_push(tools, describe(function));

@@ -34,7 +34,8 @@ void th_module_free(th_module *module);
 bool th_module_extension(const th_module *module, const char *id, void *table, size_t size);
 
 /* All that the host needs to know of it without loading it:
- * {"name", "version", "groups", "extensions", "tools": [{"definition", "signature", options...}]}
+ * {"name", "version", "settings", "groups", "extensions",
+ *  "tools": [{"definition", "signature", options...}]}
  */
 th_json *th_module_manifest(const th_module *module);
 

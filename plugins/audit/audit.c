@@ -61,7 +61,7 @@ static const char *after_tool(th_call *call, const char *tool, const char *resul
                   now, th_quote(call, tool), about(call, "source"), about(call, "route"),
                   th_quote(call, th_user_id(call)), th_quote(call, th_session_id(call)),
                   about(call, "outcome"), th_about_call(call, "duration_ms"),
-                  records(call, "arguments")
+                  records(call, "argument")
                       ? th_format(call, ",\"arguments\":%s", th_about_call(call, "arguments"))
                       : "",
                   records(call, "result") ? th_format(call, ",\"result\":%s", result) : "");
@@ -77,4 +77,5 @@ static const char *after_tool(th_call *call, const char *tool, const char *resul
 /* The outermost, so that it records what the caller got. */
 TH_HOOKS(hooks, .order = INT32_MIN, .before_tool = before_tool, .after_tool = after_tool);
 
-TH_PLUGIN("audit", "1.0.0", TH_TOOLS(), .start = check_log, .extensions = hooks);
+TH_PLUGIN("audit", "1.0.0", TH_TOOLS(), .start = check_log, .extensions = hooks,
+          .settings = "path, record");

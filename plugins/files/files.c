@@ -178,4 +178,4 @@ TH_PATHS(paths, .locate = locate);
 
 TH_PLUGIN("files", "1.0.0",
           TH_TOOLS(view_text_file, write_text_file, insert_text_file, list_directory),
-          .start = check_roots, .extensions = paths);
+          .start = check_roots, .extensions = paths, .settings = "roots");

@@ -92,7 +92,7 @@ static const char *home_folder(th_call *call) {
 
 static void mount_grants(const builder *b, words command, const char *work) {
     th_call *call = b->call;
-    words folders = split_list(call, th_setting(call, "read_only", NULL), ",");
+    words folders = split_list(call, th_setting(call, "read_only_roots", NULL), ",");
     for (size_t i = 0; i < folders.count; i++) {
         char *real = th_alloc(call, PATH_MAX);
         if (real && realpath(th_config_path(call, folders.items[i]), real))
@@ -235,8 +235,8 @@ bool enclose(th_call *call, words command, const char *work, launch *out) {
     builder b = {call,
                  out,
                  NULL,
-                 number_setting(call, "network", "false") > 0,
-                 number_setting(call, "home", "false") > 0,
+                 switch_setting(call, "network"),
+                 switch_setting(call, "home"),
                  th_format(call, "%lld", number_setting(call, "memory", "1GB")),
                  th_format(call, "%lld", number_setting(call, "processes", "256"))};
     if (work &&

@@ -9,37 +9,41 @@
 
 enum { TRIAL_SECONDS = 25 };
 
+bool switch_setting(th_call *call, const char *key) {
+    static const char *const choices[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++)
+        if (strcasecmp(th_setting(call, key, "false"), choices[i]) == 0)
+            return i % 2;
+    th_fail(call, "setting.%s must be true or false", key);
+    return false;
+}
+
 long long number_setting(th_call *call, const char *key, const char *fallback) {
-    static const char *const switches[] = {"false", "true", "no", "yes", "off", "on"},
-                             units[] = "KkMmGg";
+    static const char units[] = "KkMmGg";
     const char *text = th_setting(call, key, fallback);
-    for (size_t i = 0; i < sizeof switches / sizeof *switches; i++)
-        if (strcasecmp(text, switches[i]) == 0)
-            return (long long)i % 2;
     char *unit = NULL;
     long long number = strtoll(text, &unit, 10);
     unit += strspn(unit, " ");
-    const char *letter = *unit ? strchr(units, *unit) : NULL;
-    if (unit == text || number < 0 || number > INT32_MAX ||
+    const char *letter = *unit && strchr(fallback, 'B') ? strchr(units, *unit) : NULL;
+    if (number < 1 || number > INT32_MAX ||
         (*unit && !(letter && (!unit[1] || strcasecmp(unit + 1, "B") == 0 ||
-                               strcasecmp(unit + 1, "iB") == 0))))
-        return -1;
+                               strcasecmp(unit + 1, "iB") == 0)))) {
+        th_fail(call, "setting.%s must be such as %s", key, fallback);
+        return 1;
+    }
     return letter ? number << (10 + (letter - units) / 2 * 10) : number;
 }
 
+static long long most_seconds(th_call *call) { return number_setting(call, "max_seconds", "600"); }
+
+/* Reading a setting checks it, and the trial reads all that a command would. */
 static void start(th_call *call) {
-    static const char *const numbers[] = {"network",   "home",       "memory",
-                                          "processes", "max_output", "max_seconds"};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        if (number_setting(call, numbers[i], "1") < 0) {
-            th_fail(call, "setting.%s must be such as true, 64 or 512MB", numbers[i]);
-            return;
-        }
-    }
-    words folders = split_list(call, th_setting(call, "read_only", NULL), ","), nothing = {0};
+    most_seconds(call);
+    words folders = split_list(call, th_setting(call, "read_only_roots", NULL), ","), nothing = {0};
     for (size_t i = 0; i < folders.count; i++)
         if (access(th_config_path(call, folders.items[i]), F_OK) != 0)
-            th_fail(call, "setting.read_only names %s: %s", folders.items[i], strerror(errno));
+            th_fail(call, "setting.read_only_roots names %s: %s", folders.items[i],
+                    strerror(errno));
     warn_of_wide_entries(call);
     add_word(call, &nothing, "true");
     launch trial = {0};
@@ -53,7 +57,7 @@ static void start(th_call *call) {
 }
 
 static const char *execute_shell_command(th_call *call, const char *command, int timeout) {
-    long long most = number_setting(call, "max_seconds", "600");
+    long long most = most_seconds(call);
     int seconds = timeout < most ? timeout : (int)most;
     words allowed = permit_command(call, command);
     launch what = {0};
@@ -80,4 +84,6 @@ TH_TOOL(th_string, execute_shell_command,
 
 TH_PATHS(paths, .place_skill = place_skill);
 
-TH_PLUGIN("shell", "1.0.0", TH_TOOLS(execute_shell_command), .start = start, .extensions = paths);
+TH_PLUGIN("shell", "1.0.0", TH_TOOLS(execute_shell_command), .start = start, .extensions = paths,
+          .settings = "allow, sandbox, network, env, env.*, read_only_roots, path, home, memory, "
+                      "processes, max_output, max_seconds, image");

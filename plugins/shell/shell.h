@@ -29,7 +29,8 @@ typedef struct {
 /* Runs it until it ends, the time is up or the call is cancelled. No descendant is left. */
 outcome run(th_call *call, const launch *what, int seconds);
 
-/* A setting such as "64", "512MB" or "true"; -1 if it is none of those. */
+/* Both fail the call for a bad value. A number may have a unit only if its fallback has. */
+bool switch_setting(th_call *call, const char *key);
 long long number_setting(th_call *call, const char *key, const char *fallback);
 
 #endif

@@ -89,9 +89,9 @@ static void use_grants(void) {
     put("tool/hello", "#!/bin/sh\necho \"$KEY $OTHER\" >> ~/seen; cat ~/seen");
     assert_status(shell("chmod +x tool/hello"), 0);
     set_variable("KEY", "k");
-    const char *grants =
-        "setting.allow = hello\nsetting.read_only = tool\nsetting.path = tool\nsetting.home = "
-        "true\nsetting.env = KEY, OTHER\nsetting.env.OTHER = o";
+    const char *grants = "setting.allow = hello\nsetting.read_only_roots = tool\nsetting.path = "
+                         "tool\nsetting.home = "
+                         "true\nsetting.env = KEY, OTHER\nsetting.env.OTHER = o";
     attempt(grants, "hello");
     assert_string_equal(attempt(grants, "hello"), "k o\nk o\n");
 }
@@ -166,4 +166,16 @@ TEST(a_skills_keys_and_history_are_hidden_from_the_sandbox) {
     assert_has(found, ".env.example");
     assert_int_equal(occurrences(found, "/skills/"), 1);
     assert_has(toolhost("check")->out, "bash -c can run any program");
+}
+
+TEST(a_misspelt_or_mistyped_setting_is_named) {
+    put("toolhost.ini",
+        "[plugin.shell]\nsetting.sandbox = none\nsetting.Netwrk = true\nsetting.ENV.A = b");
+    assert_has(output_of(toolhost("check")), "\"setting.Netwrk\" is not one of its settings\n");
+    assert_has(output_of(toolhost("check")), "did you mean \"network\"");
+    assert_lacks(output_of(toolhost("check")), "ENV.A");
+    put("toolhost.ini", "[plugin.shell]\nsetting.max_seconds = 2m");
+    assert_has(toolhost("check")->out, "setting.max_seconds must be such as 600");
+    put("toolhost.ini", "[plugin.shell]\nsetting.network = 512MB");
+    assert_has(toolhost("check")->out, "setting.network must be true or false");
 }

@@ -34,7 +34,7 @@ static void use(const char *relative) {
         "#include <toolhost/plugin.h>\nstatic int answer(void) { return 42; }\nTH_TOOL(int, "
         "answer, \"Knows.\", TH_NO_PARAMS);\nTH_PLUGIN(\"shout\", \"1\", TH_TOOLS(answer));\n");
     const char *built =
-        output_of(shell("cd w; cp $PREFIX/share/doc/toolhost/examples/embed/* outside; echo "
+        output_of(shell("cd w; cp $PREFIX/share/doc/toolhost/sdk/examples/embed/* outside; echo "
                         "'toolhost_add_plugin(shout shout.c)' >>outside/CMakeLists.txt;"
                         "cmake -S outside -B out -DCMAKE_PREFIX_PATH=$PREFIX >&2 && cmake --build "
                         "out >&2 && cp out/shout.so plugins && toolhost call answer && out/embed"));

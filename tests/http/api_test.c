@@ -141,3 +141,12 @@ TEST(a_head_of_the_event_stream_ends) {
                "application/json");
     shut_down(s);
 }
+
+TEST(a_direct_call_is_made_as_the_querys_user) {
+    add_plugin("memory");
+    service *s = serve("");
+    assert_at(request(s, "POST", "/api/tools/who?userId=ann", "{}").body, "content.0.text",
+              "ann - -");
+    assert_int_equal(request(s, "POST", "/api/tools/who?sessionId=s", "{}").status, 400);
+    shut_down(s);
+}

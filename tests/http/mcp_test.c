@@ -398,7 +398,7 @@ TEST(removing_a_token_ends_its_streams_and_removing_all_lets_nobody_in) {
     stream = stand(s, bobs);
     put("toolhost.ini", "");
     assert_status(finish(stream), 0);
-    assert_has(request(s, "GET", "/api/tools", NULL).text, "no_token");
+    assert_has(request(s, "GET", "/api/tools", NULL).text, "tokens_removed");
     shut_down(s);
 }
 

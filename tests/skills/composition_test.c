@@ -33,11 +33,11 @@ TEST(the_refund_skill_is_built_from_two_others_and_a_tool_that_the_model_never_s
     assert_has(text_at(last, "messages.-2.content"), "there is no tool named");
     assert_at(last, "messages.-1.content", "Refunded 2500 cents for a teapot.");
     shut_down(s);
-    th_json *stats = parse(output_of(toolhost("skills", "stats", "--json")));
-    assert_string_equal(fmt("%s %s %s", text_at(stats, "skills.refund.done"),
-                            text_at(stats, "skills.refund.calls"),
-                            text_at(stats, "skills.refund.failed")),
-                        "1 3 2");
+    th_json *stats = find_by(at(parse(output_of(toolhost("skills", "stats", "--json"))), "skills"),
+                             "name", "refund");
+    assert_string_equal(
+        fmt("%s %s %s", text_at(stats, "done"), text_at(stats, "calls"), text_at(stats, "failed")),
+        "1 3 2");
 }
 
 TEST(a_skill_is_offered_only_while_its_tools_are_available) {

@@ -57,4 +57,4 @@ static void stop(th_call *call) { th_log(call, TH_LOG_WARNING, "stopped"); }
 
 TH_GROUPS(groups, ("post", "Parcels.", .active = true));
 TH_PLUGIN("old", "0.1.0", TH_TOOLS(mirror, note, services), .groups = groups, .start = start,
-          .stop = stop, .extensions = hooks);
+          .stop = stop, .extensions = hooks, .settings = "colour");

@@ -283,6 +283,8 @@ typedef struct th_plugin_options {
     void (*stop)(th_call *call) TH_ZERO_;
     /* Declared with such as TH_HOOKS: an array that ends with an element of size 0. */
     const th_extension_def *extensions TH_ZERO_;
+    /* The keys that it reads, or globs, with commas between. Any other then gets a warning. */
+    const char *settings TH_ZERO_;
 } th_plugin_options;
 
 /* The one exported symbol, `toolhost_plugin`. */
