@@ -196,11 +196,15 @@ bool th_pool_close(th_pool *pool) {
     bool idle = !pool->working && STAILQ_EMPTY(&pool->queued) && STAILQ_EMPTY(&pool->finished);
     pthread_cond_broadcast(&pool->wake);
     pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 0; i < pool->thread_count; i++) {
+        if (idle)
+            pthread_join(pool->threads[i], NULL);
+        else
+            pthread_detach(pool->threads[i]);
+    }
     if (!idle)
         return false; /* the pool stays allocated, for the threads that may yet come back to it */
 
-    for (size_t i = 0; i < pool->thread_count; i++)
-        pthread_join(pool->threads[i], NULL);
     pthread_cond_destroy(&pool->wake);
     pthread_mutex_destroy(&pool->lock);
     close(pool->bell_fd);
