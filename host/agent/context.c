@@ -124,9 +124,7 @@ static void add_results(writer *w, const th_json *asker, const th_json *calls) {
                !th_text_is(th_json_get_text(result, "tool_call_id"), id))
             result = result->next;
         result = has_role(result, "tool") ? result : NULL;
-        char *text =
-            result ? result_text(w, result, age)
-                   : th_strdup("Error: the call was interrupted, and may or may not have run");
+        char *text = result ? result_text(w, result, age) : th_strdup("Error: " TH_INTERRUPTED);
         th_json_add_text(add_message(w, "tool", text), "tool_call_id", id);
         add_images(w, result, images);
         free(text);

@@ -5,6 +5,8 @@
 
 #include "base/json.h"
 
+#define TH_INTERRUPTED "the call was interrupted, and may or may not have run"
+
 /* Mistral's models refuse a user's message right after a tool's, so the assistant says this. */
 #define TH_AFTER_RESULTS "(I have the results.)"
 

@@ -19,7 +19,7 @@ static th_json *to_result(const th_json *answer) {
         return th_json_copy(answer);
     if (th_json_get_text(answer, "error") && th_json_count(answer) == 1)
         return th_result_error(th_json_get_text(answer, "error"));
-    char *text = th_strdup(th_json_text(answer)) ?: th_json_print(answer);
+    char *text = th_json_to_text(answer);
     th_json *result = th_result_text(text);
     free(text);
     return result;

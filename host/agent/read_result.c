@@ -27,8 +27,7 @@ static void start(th_invocation *invocation) {
     const th_agent *agent = invocation->entry->tool->owner;
     const char *id = th_json_get_text(invocation->arguments, "id");
     const char *text = find_result(invocation->view.caller.session, id);
-    int64_t offset = 0;
-    th_json_to_int64(th_json_get(invocation->arguments, "offset"), &offset);
+    int64_t offset = th_json_get_int(invocation->arguments, "offset");
     if (!text) {
         th_invocation_fail(invocation, TH_OUTCOME_BAD_ARGUMENTS, "no result has the id \"%.300s\"",
                            id);

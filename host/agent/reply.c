@@ -171,11 +171,11 @@ static th_json *call_to_json(const piece *call, bool cut_short) {
     const char *arguments = th_buf_text(&call->text);
     bool blank = !arguments[strspn(arguments, " \t\r\n")];
     th_json_add_text(function, "name", th_buf_text(&call->name));
-    /* No arguments mean {}, unless the reply ended before they could come. */
     /* Some models quote the whole object. */
     th_json *quoted = *arguments == '"'
                           ? th_json_parse(arguments, call->text.length, TH_JSON_STRICT, NULL)
                           : NULL;
+    /* No arguments mean {}, unless the reply ended before they could come. */
     th_json_add_text(function, "arguments", blank && !cut_short ? "{}" : th_json_text(quoted) ?: arguments);
     th_json_free(quoted);
     return json;

@@ -9,8 +9,6 @@
 
 #include <stdlib.h>
 
-#define INTERRUPTED "the call was interrupted, and may or may not have run"
-
 struct th_run {
     th_run_setup setup;
     th_session *session;
@@ -43,7 +41,7 @@ static th_json *add_message(th_run *run, const char *role, const char *content) 
 
 /* What the person has seen stays. A message that came to nothing goes, so it can be sent again. */
 static void break_off(th_run *run) {
-    th_step_close(run->session, INTERRUPTED);
+    th_step_close(run->session);
     if (run->said.length)
         th_json_add(add_message(run, "assistant", run->said.text), "interrupted",
                     th_json_bool(true));
@@ -86,7 +84,7 @@ static void on_acted(void *data, const char *failure) {
         end(run, TH_RUN_PAUSED, TH_FAULT_NONE,
             th_json_get_text(th_json_last(run->session->messages), "content"));
     } else {
-        th_step_close(run->session, INTERRUPTED);
+        th_step_close(run->session);
         think(run);
     }
 }
@@ -102,8 +100,7 @@ static void on_delta(void *data, const char *type, const char *text) {
 
 static void count_tokens(th_session *session, const char *key, int64_t tokens) {
     th_json *usage = th_json_ensure(th_session_root(session)->record, "usage", th_json_object);
-    int64_t total = 0;
-    th_json_to_int64(th_json_get(usage, key), &total);
+    int64_t total = th_json_get_int(usage, key);
     if (tokens >= 0 && !__builtin_add_overflow(total, tokens, &total))
         th_json_set(usage, key, th_json_int(total));
 }
@@ -158,7 +155,7 @@ static th_run *new_run(const th_run_setup *setup, const char *message) {
 
 th_run *th_run_start(const th_run_setup *setup, const char *message) {
     th_run *run = new_run(setup, message);
-    th_step_close(run->session, INTERRUPTED);
+    th_step_close(run->session);
     log_skills(run, "cancelled");
     run->question = add_message(run, "user", message);
     think(run);
@@ -175,7 +172,7 @@ th_run *th_run_resume(const th_run_setup *setup, const th_json *answers) {
     if (th_json_first(th_step_part(run->session, "waiting"))) {
         run->action = th_act(&run->setup, answers, on_acted, run);
     } else {
-        th_step_close(run->session, INTERRUPTED);
+        th_step_close(run->session);
         think(run);
     }
     return run;

@@ -39,8 +39,8 @@ struct th_lease {
 };
 
 static bool check_record(const th_json *record, char **error) {
-    int64_t version = 0;
-    if (!th_json_to_int64(th_json_get(record, "version"), &version) || version < 1)
+    int64_t version = th_json_get_int(record, "version");
+    if (version < 1)
         return TH_FAIL(error, "it has no format version");
     if (version > TH_SESSION_VERSION)
         return TH_FAIL(error, "it is of format %lld, from a later toolhost", (long long)version);

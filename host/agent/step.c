@@ -48,9 +48,7 @@ const th_json *th_step_calls(const th_session *session) {
 }
 
 int64_t th_step_number(const th_session *session) {
-    int64_t number = 0;
-    th_json_to_int64(th_json_get(th_json_get(session->record, "step"), "number"), &number);
-    return number;
+    return th_json_get_int(th_json_get(session->record, "step"), "number");
 }
 
 th_json *th_step_part(const th_session *session, const char *which) {
@@ -58,12 +56,12 @@ th_json *th_step_part(const th_session *session, const char *which) {
     return !step ? NULL : th_json_if_object(th_json_get(step, which)) ?: th_json_set(step, which, th_json_object());
 }
 
-void th_step_close(th_session *session, const char *why) {
+void th_step_close(th_session *session) {
     TH_JSON_EACH (call, th_step_calls(session)) {
         const char *id = th_json_get_text(call, "id") ?: "";
         bool waited = th_json_get(th_step_part(session, "waiting"), id);
-        th_json *error =
-            th_result_error(waited ? "the call waited for an answer that never came" : why);
+        th_json *error = th_result_error(waited ? "the call waited for an answer that never came"
+                                                : TH_INTERRUPTED);
         th_json_push(
             session->messages,
             th_json_take(th_step_part(session, "results"), id)

@@ -10,8 +10,8 @@
  * session, and their tools' own names. `number` counts the steps of the turn. */
 void th_step_begin(th_session *session, const th_catalog *catalog, th_json *message,
                    int64_t number);
-/* Moves the results into the history. A call without one gets an error that says `why`. */
-void th_step_close(th_session *session, const char *why);
+/* Moves the results into the history. A call without one gets an error. */
+void th_step_close(th_session *session);
 
 /* NULL if no step is open. */
 const th_json *th_step_calls(const th_session *session);

@@ -276,8 +276,8 @@ th_thought *th_think(const th_run_setup *setup, bool last_word,
                      .refusals = th_json_copy(agent->refusals),
                      .limits = {.result_size = (size_t)config->agent.max_result_size,
                                 .skill_age = (size_t)config->agent.skill_age,
-                                .images = config->model.images != TH_OFF},
-                     .window = (size_t)config->model.context_window};
+                                .images = th_model_config_of(agent->model)->images != TH_OFF},
+                     .window = (size_t)th_model_config_of(agent->model)->context_window};
     th_timer_init(&thought->start, agent->toolkit->loop, start, thought);
     th_timer_soon(&thought->start);
     return thought;

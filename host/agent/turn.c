@@ -65,8 +65,7 @@ th_json *th_turn_groups(th_catalog *catalog, const th_session *session, const th
 static th_json *usage_of(const th_turn *turn) {
     th_json *usage = th_json_object();
     TH_JSON_EACH (total, th_json_get(turn->session->record, "usage")) {
-        int64_t before = 0, after = 0;
-        th_json_to_int64(th_json_get(turn->usage_before, th_json_key(total)), &before);
+        int64_t before = th_json_get_int(turn->usage_before, th_json_key(total)), after = 0;
         th_json_to_int64(total, &after);
         th_json_add(usage, th_json_key(total), th_json_int(after - before));
     }

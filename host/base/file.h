@@ -1,4 +1,5 @@
-/* Files and paths. These block, so keep them off the event loop once it runs. */
+/* Paths (path.c) and files. All that touch the disk block, so keep those off the event loop once it
+ * runs. */
 #ifndef TH_BASE_FILE_H
 #define TH_BASE_FILE_H
 
@@ -20,6 +21,8 @@ bool th_path_is_folder(const char *path);
 /* A number that changes when the file is written or replaced; 0 if it is missing. */
 uint64_t th_path_stamp(const char *path);
 
+/* As "/a/b" for "./a/c/../b", or "" for the top: by its words alone. */
+TH_NEVER_NULL char *th_path_fold(const char *path);
 /* Absolute, with every link followed and no "..", whether or not it exists. */
 TH_NEVER_NULL char *th_path_canonical(const char *path);
 /* The real path of `relative` under `root`, which is itself a real path. Returns NULL with errno

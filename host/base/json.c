@@ -33,6 +33,10 @@ char *th_json_print(const th_json *value) {
     return th_buf_take(&out);
 }
 
+char *th_json_to_text(const th_json *value) {
+    return th_strdup(th_json_text(value)) ?: th_json_print(value);
+}
+
 th_json *th_json_copy(const th_json *value) {
     return value ? th_must(cJSON_Duplicate(value, true)) : NULL;
 }

@@ -30,6 +30,8 @@ TH_NEVER_NULL th_json *th_json_literal(const char *text);
 /* Both give one line of valid UTF-8. */
 void th_json_write(th_buf *out, const th_json *value);
 TH_NEVER_NULL char *th_json_print(const th_json *value);
+/* A string's own text, or any other value's JSON. */
+TH_NEVER_NULL char *th_json_to_text(const th_json *value);
 
 th_json *th_json_copy(const th_json *value);
 /* Whether both would be written alike. */

@@ -52,7 +52,7 @@ static th_json *read_node(reader *r, int depth);
 
 static bool read_member(reader *r, th_json *object, th_map *seen, int depth) {
     th_json *key = read_node(r, depth);
-    char *name = !key ? NULL : th_strdup(th_json_text(key)) ?: th_json_print(key);
+    char *name = !key ? NULL : th_json_to_text(key);
     if (name && th_map_get(seen, name))
         th_error_set(r->error, "the key \"%.80s\" appears twice", name);
     th_json *value = !*r->error && next(r) ? read_node(r, depth) : NULL;

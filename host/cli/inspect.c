@@ -73,7 +73,7 @@ static void add_tool(th_buf *out, const th_json *tool) {
     th_buf_printf(out, "\n%s\n  %s\n", th_json_get_text(definition, "name"),
                   th_json_get_text(tool, "signature"));
     TH_JSON_EACH (member, definition) {
-        char *text = th_strdup(th_json_text(member)) ?: th_json_print(member);
+        char *text = th_json_to_text(member);
         if (!th_text_is(th_json_key(member), "name"))
             th_buf_printf(out, "  %s: %s\n", th_json_key(member), text);
         free(text);

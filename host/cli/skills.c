@@ -92,7 +92,7 @@ static int show(th_cli *cli, const th_list *words) {
             th_json_add(about, th_json_key(member), th_json_copy(member));
     th_buf text = {0};
     TH_JSON_EACH (member, about) {
-        char *value = th_strdup(th_json_text(member)) ?: th_json_print(member);
+        char *value = th_json_to_text(member);
         th_buf_printf(&text, "%s: %s\n", th_json_key(member), value);
         free(value);
     }

@@ -1,5 +1,5 @@
-/* The subcommands of `skills`. Each has an open host that has settled, and the words after its
- * name. */
+/* The subcommands of `skills`. Each has an open host, as ready as its `needs` says, and the
+ * words after its name. */
 #ifndef TH_CLI_SKILLS_H
 #define TH_CLI_SKILLS_H
 

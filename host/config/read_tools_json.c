@@ -131,7 +131,9 @@ static bool read_map(reader *r, const th_json *value, void *field, char **error)
 
 static bool read_transport(reader *r, const th_json *value, void *field, char **error) {
     char *text = text_of(r, value, error);
-    bool ok = text && th_parse_choice(text, th_transport_choices, field, error);
+    int kind = TH_TRANSPORT_AUTO, *place = field;
+    bool ok = text && th_parse_choice(text, th_transport_choices, &kind, error);
+    *place = *place == TH_TRANSPORT_AUTO ? kind : *place;
     free(text);
     return ok;
 }
@@ -193,11 +195,13 @@ static bool read_env_file(reader *r, const th_json *value, void *field, char **e
 
 static bool read_scopes(reader *r, const th_json *value, void *field, char **error) {
     th_list scopes = {0};
-    bool ok = th_json_is_array(value) ? read_texts(r, value, &scopes, error)
-                                      : read_text(r, value, field, error);
+    bool is_set = *(char **)field, ok = th_json_is_array(value)
+                                            ? read_texts(r, value, &scopes, error)
+                                            : read_text(r, value, field, error);
     TH_EACH (const char, scope, &scopes)
-        th_replace(field,
-                   th_sprintf("%s%s%s", *(char **)field ?: "", *(char **)field ? " " : "", scope));
+        if (!is_set)
+            th_replace(field, th_sprintf("%s%s%s", *(char **)field ?: "",
+                                         *(char **)field ? " " : "", scope));
     th_list_free_all(&scopes);
     return ok;
 }

@@ -26,7 +26,7 @@ bool th_api_check_query(th_exchange *x);
 th_caller th_api_caller(const th_exchange *x);
 /* That of the token, or else from the body or the query; NULL for nobody. */
 const char *th_api_user(const th_exchange *x);
-/* Calls the handler once the toolkit has been refreshed and its sources are ready. */
+/* Calls the handler once the sources are ready. With `refresh`, they first look for changes. */
 void th_api_when_ready(th_host *host, th_exchange *x, bool refresh, th_handler *handler);
 
 #endif

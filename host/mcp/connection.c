@@ -98,6 +98,7 @@ static void on_deadline(void *data) {
 
 static void shake_hands(th_connection *connection) {
     stop_own_requests(connection);
+    connection->has_set_log_level = false;
     connection->state = TH_CONNECTION_OPENING;
     th_timer_set(&connection->deadline, th_connection_patience_ms(connection));
     th_handshake_start(connection);

@@ -21,6 +21,8 @@ typedef struct {
     void (*handle)(th_connection *connection, th_rpc_request *request);
 } th_connection_events;
 
+#define TH_CLIENT_CAPABILITIES "{\"elicitation\": {\"form\": {}, \"url\": {}}}"
+
 /* Lives inside its owner, who may read the first fields, and make requests while it is ready. The
  * failure in any reply is a whole sentence that names the server. */
 struct th_connection {
@@ -33,6 +35,7 @@ struct th_connection {
     /* For the owner to set: the lists to get, and the resources to follow, as keys. */
     unsigned wanted_lists;
     th_json *followed;
+    bool has_set_log_level; /* cleared for each new session */
 
     th_transport_setup setup;
     const th_connection_events *events;

@@ -7,8 +7,6 @@
 /* A slow start and a probe that is ignored look alike, so after this both questions stand. */
 enum { PROBE_PATIENCE_MS = 2000 };
 
-#define CAPABILITIES "{\"elicitation\": {\"form\": {}, \"url\": {}}}"
-
 static th_revision pinned(const th_connection *connection) {
     return th_revision_named(connection->setup.config->revision);
 }
@@ -81,7 +79,7 @@ static void greet(void *data) {
                              ? pinned(connection)
                              : TH_MCP_LAST_WITH_HANDSHAKE;
     th_rpc_call(&connection->rpc, &connection->greeting, "initialize",
-                th_mcp_greeting(wanted, "clientInfo", "toolhost", CAPABILITIES));
+                th_mcp_greeting(wanted, "clientInfo", "toolhost", TH_CLIENT_CAPABILITIES));
 }
 
 static void on_probed(th_rpc_pending *pending, th_rpc_reply *reply) {

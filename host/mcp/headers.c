@@ -30,7 +30,8 @@ static void add_parameters(th_json *headers, const th_json *schema, const th_jso
             !(th_json_text(value) || th_json_token(value) || th_json_is_bool(value)))
             continue;
         char *name = th_sprintf("Mcp-Param-%s", mark);
-        char *text = th_json_to_int64(value, &whole) ? th_strdup(th_number_from_int64(whole).text) : th_strdup(th_json_text(value)) ?: th_json_print(value);
+        char *text = th_json_to_int64(value, &whole) ? th_strdup(th_number_from_int64(whole).text)
+                                                     : th_json_to_text(value);
         th_json_set(headers, name, th_json_string(text));
         free(name);
         free(text);

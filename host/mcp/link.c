@@ -82,7 +82,7 @@ static void on_down(th_connection *connection, const char *message) {
     link->failures =
         link->ready_ms && link->failed_ms - link->ready_ms > STEADY_MS ? 1 : link->failures + 1;
     link->ready_ms = link->haunted_until_ms = 0;
-    link->has_set_log_level = false;
+
     th_replace(&link->failure, th_strdup(message));
     if (link->stays_up)
         th_timer_set(&link->retry,

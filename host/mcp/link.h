@@ -26,7 +26,7 @@ struct th_link {
     unsigned failures;
     char *failure;
     int64_t failed_ms, ready_ms, used_ms;
-    bool has_set_log_level;
+
     /* Until when the server may still be at work on calls that were given up, and whose those are.
      */
     int64_t haunted_until_ms;
@@ -71,7 +71,7 @@ void th_remote_send(th_remote *call);
 void th_remote_end(th_remote *call, th_outcome outcome, th_json *result);
 void th_remote_fail(th_remote *call, const char *message);
 void th_remote_free(th_remote *call);
-/* Waits for the link, or fails the call if it has only just failed to open. */
+/* Sends the call, or has it wait for the link, which is opened soon if it is down. */
 void th_link_dispatch(th_remote *call);
 
 /* A result that asks for input; takes it over. */

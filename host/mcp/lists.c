@@ -60,9 +60,8 @@ void th_lists_give_up(th_connection *connection, char *message) {
     th_warn("%s", message);
     free(message);
     drop_partial(connection);
-    list_from(connection, event_pending(&connection->deadline.event, EV_TIMEOUT, NULL)
-                              ? connection->listing + 1
-                              : TH_LIST_COUNT);
+    list_from(connection,
+              th_timer_is_set(&connection->deadline) ? connection->listing + 1 : TH_LIST_COUNT);
 }
 
 static void on_page(th_rpc_pending *pending, th_rpc_reply *reply) {
@@ -106,7 +105,7 @@ static void relist(void *data) {
 
 void th_connection_relist(th_connection *connection, unsigned lists) {
     connection->stale_lists |= lists & connection->wanted_lists;
-    if (connection->stale_lists && !event_pending(&connection->relist.event, EV_TIMEOUT, NULL))
+    if (connection->stale_lists && !th_timer_is_set(&connection->relist))
         th_timer_set(&connection->relist, RELIST_DELAY_MS);
 }
 

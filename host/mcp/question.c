@@ -1,5 +1,6 @@
 /* A server's requests for input, in either era, as the pipeline's questions. The state of one is
- * {"request": the server's requestState}, or {"ticket"} for a call that is parked. */
+ * {"request": the server's requestState, "forms": the requested schemas by id}, or {"ticket"} for a
+ * call that is parked. */
 #include "mcp/link.h"
 
 #include "base/random.h"

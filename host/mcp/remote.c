@@ -173,11 +173,12 @@ static th_json *make_params(const th_remote *call) {
 
 /* An old server has one level for all, so it is asked for everything, and the callers filter. */
 static void ask_for_logs(th_link *link) {
-    if (!link->has_set_log_level && !th_revision_is_stateless(link->connection.revision) &&
+    if (!link->connection.has_set_log_level &&
+        !th_revision_is_stateless(link->connection.revision) &&
         th_connection_capability(&link->connection, "logging"))
         th_connection_request(&link->connection, NULL, "logging/setLevel",
                               th_json_literal("{\"level\": \"debug\"}"), NULL, NULL);
-    link->has_set_log_level = true;
+    link->connection.has_set_log_level = true;
 }
 
 void th_remote_send(th_remote *call) {
@@ -186,7 +187,7 @@ void th_remote_send(th_remote *call) {
     if (caller->log_level)
         ask_for_logs(call->link);
     th_json *own = !caller->capabilities && caller->answers & TH_ASK_INPUT
-                       ? th_json_literal("{\"elicitation\": {\"form\": {}, \"url\": {}}}")
+                       ? th_json_literal(TH_CLIENT_CAPABILITIES)
                        : NULL;
     invocation->waiting_for = NULL;
     call->sends++;

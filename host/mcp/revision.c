@@ -164,7 +164,7 @@ void th_revision_adapt_result(th_revision revision, th_json *result) {
 
 th_json *th_revision_forward_meta(const th_json *meta) {
     th_json *forwarded = th_json_object();
-    TH_JSON_EACH (member, th_json_is_object(meta) ? meta : NULL) {
+    TH_JSON_EACH (member, th_json_if_object(meta)) {
         const char *key = th_json_key(member);
         if (!th_text_is(key, "progressToken") && !th_text_starts(key, "io.modelcontextprotocol/"))
             th_json_add(forwarded, key, th_json_copy(member));

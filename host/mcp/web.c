@@ -85,6 +85,8 @@ char *th_web_explain(const th_web *web, long status, const char *body, const cha
     th_buf_puts(&text, *body ? ": " : "");
     char *quoted = th_strdup(body); /* hidden first, since half a secret is not recognised */
     th_secrets_hide(&web->secrets, &quoted);
+    const char *token = web->oauth ? th_oauth_token(web->oauth) : NULL;
+    th_secrets_hide(&(th_list){(void *[]){(void *)token}, token != NULL, 1}, &quoted);
     th_text_add_excerpt(&text, quoted, QUOTE_COLUMNS);
     free(quoted);
     if (status == 401 || status == 403)

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Reads `key=value` or `key="value"`, and returns where the next starts. */
+/* Reads a value, bare or quoted, and returns where it ends. */
 static const char *read_part(const char *at, th_buf *value) {
     if (*at != '"') {
         th_buf_add(value, at, strcspn(at, ", "));

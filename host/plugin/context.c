@@ -86,9 +86,7 @@ static const char *fact(th_call *call, const char *name, const char *key) {
     if (key)
         value = (th_text_is(name, "state") ? th_json_get(context->changes, key) : NULL)
                     ?: th_json_get(value, key);
-    char *text = value && !th_json_is_null(value)
-                     ? th_strdup(th_json_text(value)) ?: th_json_print(value)
-                     : NULL;
+    char *text = value && !th_json_is_null(value) ? th_json_to_text(value) : NULL;
     pthread_mutex_unlock(&context->lock);
     const char *kept = text ? th_context_keep(context, text) : NULL;
     free(text);

@@ -5,7 +5,8 @@
 
 #include "toolkit/invoke.h"
 
-/* {"session", "user", "meta", "messages", "state"}, without what is absent; NULL if all is. */
+/* {"session", "user", "meta", "messages", "state", "call"}, without what is absent; NULL if all is.
+ */
 th_json *th_facts_gather(const th_caller *caller, const th_json *meta, const char *plugin_name,
                          size_t messages);
 /* Adds "skills", their folders by name, and "skill_names". */

@@ -126,7 +126,7 @@ static void on_visit(th_hook *hook, th_passage *passage) {
                  .instance = instance,
                  .passage = passage,
                  .point = passage->point,
-                 .text = th_strdup(th_json_text(passage->value)) ?: th_json_print(passage->value)};
+                 .text = th_json_to_text(passage->value)};
     th_toolset_hold(instance->toolset);
     th_context_init(&v->context, &instance->backend->module->identity);
     th_timer_init(&v->deadline, instance->loop, on_deadline, v);

@@ -3,7 +3,8 @@
  *
  * A "spec" says what to open, as JSON, so that it can be sent to a worker: {"path"} for a plugin,
  * or {"library", "prototype", "name", "description", "parameters", "read_only"} for one function of
- * any library. To start it, it also has "settings" and "host". */
+ * any library. To start it, it also has "settings" and "host", and for a worker "memory_limit",
+ * "log_json" and "log_level". */
 #ifndef TH_PLUGIN_MODULE_H
 #define TH_PLUGIN_MODULE_H
 

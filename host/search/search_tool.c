@@ -13,13 +13,7 @@ enum { USUAL_LIMIT = 5, MAX_LIMIT = 50, MAX_QUERY = 64 << 10, SUMMARY_COLUMNS = 
 
 static bool available(const th_tool *tool, const th_view *view) {
     (void)tool;
-    TH_EACH (const th_group, group, &view->catalog->groups)
-        if (th_view_can_equip(view, group))
-            return true;
-    TH_EACH (const th_card, card, &view->catalog->skills->all)
-        if (!th_view_skill_bar(view, card))
-            return true;
-    return false;
+    return th_view_can_equip_any(view) || th_view_has_skills(view);
 }
 
 static void add_tool(const th_view *view, const th_entry *entry, th_json *tools, th_buf *text) {

@@ -157,9 +157,15 @@ static th_json *load_folder(const skill_folder *in, const char *path) {
 /* A skill's folder is often a checkout, with its author's keys in it. */
 static bool is_private(const char *inside) {
     static const char *const samples[] = {"example", "sample", "template", NULL};
-    const char *name = th_path_name(inside);
-    return strstr(inside, "/.git/") || th_text_is(name, ".git") ||
-           (th_text_starts(name, ".env") && !th_text_mentions(name, samples));
+    bool found = false;
+    for (const char *at = inside; !found && (at = strchr(at, '/'));) {
+        at++;
+        char *name = th_strndup(at, strcspn(at, "/"));
+        found = th_text_is(name, ".git") ||
+                (th_text_starts(name, ".env") && !th_text_mentions(name, samples));
+        free(name);
+    }
+    return found;
 }
 
 static th_json *load_path(const skill_folder *in, const char *path, char **error) {

@@ -1,6 +1,7 @@
 #include "skills/load_tool.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "skills/catalogue.h"
@@ -21,10 +22,7 @@ typedef struct {
 
 static bool available(const th_tool *tool, const th_view *view) {
     (void)tool;
-    TH_EACH (const th_card, card, &view->catalog->skills->all)
-        if (!th_view_skill_bar(view, card))
-            return true;
-    return false;
+    return th_view_has_skills(view);
 }
 
 static void instruct(const th_tool *tool, const th_view *view, th_buf *out) {
@@ -148,7 +146,9 @@ bool th_skill_may_be_read(const th_view *view, const th_card *card, const char *
         return false;
     th_json *arguments = th_json_object();
     th_json_add_text(arguments, "skillId", card->name);
-    th_json_add_text(arguments, "path", path);
+    char *folded = path ? th_path_fold(path) : NULL;
+    th_json_add_text(arguments, "path", folded ? folded + (*folded == '/') : NULL);
+    free(folded);
     th_attempt attempt = {view, loader, arguments};
     bool may = !th_rules_find(&view->catalog->options->permissions.deny, &attempt, true) &&
                !th_rules_find(view->caller.deny, &attempt, true);

@@ -54,8 +54,7 @@ static bool read_text(const th_skill *skill, const char *key, char **text, char 
     return true;
 }
 
-/* The Agent Skills specification wants other keys under `metadata`, so either place will do. */
-static const th_json *own_key(const th_skill *skill, const char *key) {
+const th_json *th_skill_key(const th_skill *skill, const char *key) {
     return th_front_matter_get(skill->front_matter, key)
                ?: th_front_matter_get(
                       th_json_if_object(th_front_matter_get(skill->front_matter, "metadata")), key);
@@ -74,7 +73,7 @@ static void flatten(th_buf *out, const th_json *value) {
 /* A list or a mapping becomes one line. Returns NULL for nothing. */
 static char *prose_of(const th_skill *skill, const char *key) {
     th_buf text = {0};
-    flatten(&text, own_key(skill, key));
+    flatten(&text, th_skill_key(skill, key));
     char *prose = text.length ? th_strdup(text.text) : NULL;
     th_buf_free(&text);
     return prose;
@@ -82,8 +81,8 @@ static char *prose_of(const th_skill *skill, const char *key) {
 
 /* Other programs give some of these keys other shapes, which mean nothing here. */
 static void read_names(const th_skill *skill, const char *key, th_list *names) {
-    th_split_list(th_json_text(own_key(skill, key)) ?: "", names);
-    TH_JSON_EACH (item, th_json_if_array(own_key(skill, key)))
+    th_split_list(th_json_text(th_skill_key(skill, key)) ?: "", names);
+    TH_JSON_EACH (item, th_json_if_array(th_skill_key(skill, key)))
         th_split_list(th_json_text(item) ?: "", names);
 }
 
@@ -91,9 +90,9 @@ static void read_composition(th_skill *skill) {
     skill->requirement = prose_of(skill, "requirement");
     skill->effect = prose_of(skill, "effect");
     skill->execution =
-        th_json_text(own_key(skill, "execution")) ? prose_of(skill, "execution") : NULL;
+        th_json_text(th_skill_key(skill, "execution")) ? prose_of(skill, "execution") : NULL;
     skill->version = prose_of(skill, "version");
-    skill->priority = strtoll(th_json_text(own_key(skill, "priority")) ?: "", NULL, 10);
+    skill->priority = strtoll(th_json_text(th_skill_key(skill, "priority")) ?: "", NULL, 10);
     read_names(skill, "requires", &skill->requires);
     read_names(skill, "groups", &skill->groups);
 }

@@ -42,6 +42,9 @@ th_skill *th_skill_read(const char *file, const struct stat *status, const char 
 /* Whether a file with this status is still the one that was read. */
 bool th_skill_is_current(const th_skill *skill, const struct stat *status);
 
+/* The Agent Skills specification wants other keys under `metadata`, so either place will do. */
+const th_json *th_skill_key(const th_skill *skill, const char *key);
+
 th_skill *th_skill_hold(th_skill *skill);
 void th_skill_release(th_skill *skill);
 

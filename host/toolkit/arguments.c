@@ -63,10 +63,7 @@ const th_json *th_parameter_schema(const th_json *schema, const char *name) {
 }
 
 bool th_parameter_is_required(const th_json *schema, const char *name) {
-    TH_JSON_EACH (required, th_json_get(schema, "required"))
-        if (th_text_is(th_json_text(required), name))
-            return true;
-    return false;
+    return th_json_has_text(th_json_get(schema, "required"), name);
 }
 
 bool th_argument_fits(const th_json *parameter, const th_json *value) {
@@ -164,7 +161,7 @@ void th_signature_write(th_buf *out, const th_json *definition) {
     const th_json *schema = th_json_get(definition, "inputSchema");
     const th_json *properties = th_json_get(schema, "properties");
     th_buf_printf(out, "%s(", th_json_get_text(definition, "name"));
-    TH_JSON_EACH (parameter, th_json_is_object(properties) ? properties : NULL) {
+    TH_JSON_EACH (parameter, th_json_if_object(properties)) {
         th_buf_puts(out, th_json_key(parameter));
         th_buf_puts(out, th_parameter_is_required(schema, th_json_key(parameter)) ? "" : "?");
         unsigned allowed = allowed_types(parameter),

@@ -4,10 +4,7 @@
 
 static bool available(const th_tool *tool, const th_view *view) {
     (void)tool;
-    bool useful = view->caller.route == TH_ROUTE_MCP;
-    TH_EACH (const th_group, group, &view->catalog->groups)
-        useful = useful || th_view_can_equip(view, group);
-    return useful;
+    return view->caller.route == TH_ROUTE_MCP || th_view_can_equip_any(view);
 }
 
 /* Whatever became of the inner call, call_tool itself was found and has answered. */

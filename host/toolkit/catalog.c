@@ -58,10 +58,14 @@ static th_group *ensure_group(th_catalog *catalog, const char *name) {
     return group;
 }
 
+/* Groups go by the name after any prefix. */
+static bool name_matches(const th_entry *entry, const char *glob) {
+    return th_text_matches(glob, entry->name) || th_text_matches(glob, entry->full_name);
+}
+
 static void join(th_group *group, th_entry *entry) {
-    TH_EACH (const th_group, joined, &entry->groups)
-        if (joined == group)
-            return;
+    if (th_list_has(&entry->groups, group))
+        return;
     th_list_add(&entry->groups, group);
     th_list_add(&group->members, entry);
 }
@@ -210,7 +214,7 @@ static void apply_group(th_catalog *catalog, const th_group_options *options, bo
     TH_EACH (const char, glob, &options->tools) {
         bool matched = false;
         TH_EACH (th_entry, entry, &catalog->entries) {
-            if (entry->source_kind != TH_SOURCE_BUILTIN && th_entry_matches(entry, glob)) {
+            if (entry->source_kind != TH_SOURCE_BUILTIN && name_matches(entry, glob)) {
                 join(group, entry);
                 matched = true;
             }
@@ -356,10 +360,6 @@ const th_group *th_catalog_group(const th_catalog *catalog, const char *name) {
     return group;
 }
 
-bool th_entry_matches(const th_entry *entry, const char *glob) {
-    return th_text_matches(glob, entry->name) || th_text_matches(glob, entry->full_name);
-}
-
 bool th_entry_matches_rule(const th_entry *entry, const char *glob) {
-    return th_entry_matches(entry, glob) || th_text_matches(glob, entry->tool->name);
+    return name_matches(entry, glob) || th_text_matches(glob, entry->tool->name);
 }

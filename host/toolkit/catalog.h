@@ -57,8 +57,7 @@ void th_catalog_release(th_catalog *catalog);
 const th_entry *th_catalog_find(const th_catalog *catalog, const char *name);
 const th_group *th_catalog_group(const th_catalog *catalog, const char *name);
 
-/* Groups go by the name after any prefix. Rules go by the source's own name too. */
-bool th_entry_matches(const th_entry *entry, const char *glob);
+/* By the name after any prefix, or the source's own. */
 bool th_entry_matches_rule(const th_entry *entry, const char *glob);
 
 #endif

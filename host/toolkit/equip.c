@@ -26,10 +26,7 @@ static void equippable_names(const th_view *view, th_list *names) {
 
 static bool available(const th_tool *tool, const th_view *view) {
     (void)tool;
-    TH_EACH (const th_group, group, &view->catalog->groups)
-        if (th_view_can_equip(view, group))
-            return true;
-    return false;
+    return th_view_can_equip_any(view);
 }
 
 /* Adds a line for each group until the budget is spent. Returns how many did not fit. */

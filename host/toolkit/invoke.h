@@ -16,7 +16,7 @@ typedef enum {
     TH_OUTCOME_BAD_ARGUMENTS,
     TH_OUTCOME_TIMED_OUT,
     TH_OUTCOME_UNREACHABLE,
-    TH_OUTCOME_CANCELLED, /* only hooks see this */
+    TH_OUTCOME_CANCELLED, /* the caller never sees this */
     /* Only for a caller with `answers`. In place of a result comes a question:
      *     {"pending": [{"id", "type", "name", "arguments", "request"?}], "state": anything}
      * The call is resumed by making it again with an `input`:
@@ -92,8 +92,8 @@ struct th_invocation {
     TAILQ_ENTRY(th_invocation) link;
 };
 
-/* Each of the three frees the invocation. The first takes over `result`. The last puts the tool's
- * name before the message. */
+/* Each of the three frees the invocation. The first two take over `result`. The last puts the
+ * tool's name before the message. */
 void th_invocation_end(th_invocation *invocation, th_outcome outcome, th_json *result);
 void th_invocation_finish(th_invocation *invocation, th_json *result);
 TH_PRINTF(3, 4)

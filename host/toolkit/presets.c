@@ -15,7 +15,7 @@ static bool takes_any_name(const th_json *schema) {
 static bool refuse_parameter(const th_json *schema, const char *name, char **error) {
     const th_json *properties = th_json_get(schema, "properties");
     th_list known = {0};
-    TH_JSON_EACH (parameter, th_json_is_object(properties) ? properties : NULL)
+    TH_JSON_EACH (parameter, th_json_if_object(properties))
         th_list_add(&known, th_json_key(parameter));
     th_error_set(error, "a preset names \"%s\", which is not one of its parameters", name);
     th_error_suggest(error, name, &known);

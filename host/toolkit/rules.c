@@ -177,7 +177,8 @@ static bool leads_to(const char *glob, const char *real, const th_attempt *attem
 static bool value_matches(const char *glob, const th_json *value, const th_attempt *attempt,
                           bool is_path, bool is_guard) {
     int64_t whole = 0;
-    char *text = th_json_to_int64(value, &whole) ? th_strdup(th_number_from_int64(whole).text) : th_strdup(th_json_text(value)) ?: th_json_print(value);
+    char *text = th_json_to_int64(value, &whole) ? th_strdup(th_number_from_int64(whole).text)
+                                                 : th_json_to_text(value);
     char *meant = is_path    ? real_path(attempt, text)
                   : is_guard ? plain_words(text)
                              : th_strdup(text);

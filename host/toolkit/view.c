@@ -78,6 +78,20 @@ const char *th_view_skill_bar(const th_view *view, const th_card *card) {
     return NULL;
 }
 
+bool th_view_can_equip_any(const th_view *view) {
+    TH_EACH (const th_group, group, &view->catalog->groups)
+        if (th_view_can_equip(view, group))
+            return true;
+    return false;
+}
+
+bool th_view_has_skills(const th_view *view) {
+    TH_EACH (const th_card, card, &view->catalog->skills->all)
+        if (!th_view_skill_bar(view, card))
+            return true;
+    return false;
+}
+
 const th_card *th_view_fallback_skill(const th_view *view) {
     const char *name = view->catalog->options->fallback_skill;
     const th_card *card = name ? th_map_get(&view->catalog->skills->by_name, name) : NULL;

@@ -51,9 +51,11 @@ bool th_view_is_available(const th_view *view, const th_entry *entry);
 bool th_view_allows_group(const th_view *view, const th_group *group);
 /* Whether a model may equip the group, and would gain by it. */
 bool th_view_can_equip(const th_view *view, const th_group *group);
+bool th_view_can_equip_any(const th_view *view);
 
 /* Why the caller is not offered this skill, or NULL if it is. */
 const char *th_view_skill_bar(const th_view *view, const th_card *card);
+bool th_view_has_skills(const th_view *view);
 /* The skill for when none fits, or NULL. */
 const th_card *th_view_fallback_skill(const th_view *view);
 

@@ -1,10 +1,10 @@
 /* Each message is a line of JSON. The host's first is the plugin's spec, which is answered with
  * {"ready"} or {"error"}. Then:
  *
- *   {"id", "tool", "arguments", "facts", "progress", "chunks"}   starts a call
- *   {"id"}, {"id", "answer"}                                     cancels it, or answers its own
- * call
- *   {}                                                           stops the plugin
+ *   {"id", "tool", "arguments", "facts", "progress", "chunks", "cancelled"}   starts a call
+ *   {"id"}             cancels it
+ *   {"id", "answer"}   answers its own call
+ *   {}                 stops the plugin
  *
  * and back, for a call: {"id"} with "done", "chunk" or "call", and at last with "outcome". On the
  * side socket, {"tool", "facts"} is answered by one byte: whether the tool is available. */

@@ -1,6 +1,7 @@
 #include "worker/supervise.h"
 
 #include "base/child.h"
+#include "base/loop.h"
 
 #include <dirent.h>
 #include <poll.h>
@@ -10,7 +11,6 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { KILL_ROUNDS = 50, KILL_ROUND_MS = 20, CANNOT_RUN = 126 };
@@ -36,15 +36,9 @@ static bool reap(supervisor *s) {
     return pid == 0;
 }
 
-static long now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* Waits for the child, or with `all` for every descendant. Returns whether any is left. */
 static bool wait_for(supervisor *s, bool all, long ms) {
-    for (long end = now_ms() + ms; reap(s); ms = end - now_ms()) {
+    for (long end = th_now_ms() + ms; reap(s); ms = end - th_now_ms()) {
         if (ms <= 0 || (!all && s->child_ended))
             return true;
         poll(&(struct pollfd){.fd = s->signals, .events = POLLIN}, 1, (int)ms);

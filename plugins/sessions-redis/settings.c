@@ -1,4 +1,5 @@
 #include "settings.h"
+#include "../common/url.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -13,19 +14,6 @@ static bool skip(const char **text, const char *start) {
     bool found = strncasecmp(*text, start, strlen(start)) == 0;
     *text += found ? strlen(start) : 0;
     return found;
-}
-
-/* Undoes %XX, except %00, which would cut the text short. NULL for nothing. */
-static const char *decode(th_call *call, const char *start, const char *end) {
-    char *text = start < end ? th_alloc(call, (size_t)(end - start) + 1) : NULL;
-    for (char *to = text; to && start < end; to++) {
-        bool escaped = *start == '%' && end - start > 2 && isxdigit((unsigned char)start[1]) &&
-                       isxdigit((unsigned char)start[2]);
-        long byte = escaped ? strtol((char[]){start[1], start[2], '\0'}, NULL, 16) : 0;
-        *to = (char)(byte ?: *start);
-        start += byte ? 3 : 1;
-    }
-    return text;
 }
 
 /* Returns the number in its plain form, or NULL if there is none in that range. */

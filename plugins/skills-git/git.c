@@ -3,10 +3,7 @@
 
 #include <pthread.h>
 
-const char *setting(th_call *call, const char *key) {
-    const char *value = th_setting(call, key, "");
-    return *value ? value : NULL;
-}
+const char *setting(th_call *call, const char *key) { return th_setting(call, key, NULL); }
 
 static bool check_settings(th_call *call) {
     const char *commit = setting(call, "commit"), *problem = NULL;

@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include "../common/lists.h"
+#include "../common/url.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -18,18 +19,6 @@ static bool is_among(th_call *call, const char *word, const char *choices) {
         if (strcasecmp(word, list.items[i]) == 0)
             return true;
     return false;
-}
-
-/* Undoes %XX. NULL for nothing. */
-static const char *decode(th_call *call, const char *start, const char *end) {
-    char *text = start < end ? th_alloc(call, (size_t)(end - start) + 1) : NULL;
-    for (char *to = text; to && start < end; to++) {
-        bool escaped = *start == '%' && end - start > 2 && isxdigit((unsigned char)start[1]) &&
-                       isxdigit((unsigned char)start[2]);
-        *to = (char)(escaped ? strtol((char[]){start[1], start[2], '\0'}, NULL, 16) : *start);
-        start += escaped ? 3 : 1;
-    }
-    return text;
 }
 
 static const char *find(const char *start, const char *end, char wanted) {

@@ -18,10 +18,7 @@ typedef struct {
     size_t count;
 } skills;
 
-const char *setting(th_call *call, const char *key) {
-    const char *value = th_setting(call, key, "");
-    return *value ? value : NULL;
-}
+const char *setting(th_call *call, const char *key) { return th_setting(call, key, NULL); }
 
 static bool check_settings(th_call *call) {
     const char *problem = NULL;

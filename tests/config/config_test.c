@@ -157,3 +157,11 @@ TEST(sections_are_limited) {
     assert_int_equal(load(repeat("[group.g]\n", 4096))->toolkit.groups.count, 1);
     assert_has(refusal(repeat("[group.g]\n", 4097)), ":4097: there are more than 4096 sections");
 }
+
+TEST(the_ini_files_transport_and_scope_stand) {
+    put("tools.json", dq("{'mcpServers':{'s':{'url':'http://"
+                         "127.0.0.1:1','type':'http','auth':{'scopes':['b']}}}}"));
+    th_server_config *s = server("[mcp.s]\ntransport = sse\noauth.scope = a");
+    assert_int_equal(s->transport, TH_TRANSPORT_SSE);
+    assert_string_equal(s->oauth.scope, "a");
+}

@@ -98,6 +98,7 @@ TEST(no_path_leaves_the_skills_folder) {
     put("skills/a-private/canary", "CANARY");
     put("skills/a/.git/config", "CANARY");
     put("skills/a/.env", "CANARY");
+    put("skills/a/.envs/live", "CANARY");
     link_to("../a-private/canary", "skills/a/file");
     link_to("../a-private", "skills/a/folder");
     assert_int_equal(mkfifo("skills/a/pipe", 0600), 0);
@@ -109,6 +110,7 @@ TEST(no_path_leaves_the_skills_folder) {
                            keep(realpath("skills/a-private/canary", NULL)),
                            ".git/config",
                            ".env",
+                           ".envs/live",
                            "pipe",
                            "SKILL.md\\u0000x"};
     client *c = connect_to("");
@@ -170,4 +172,15 @@ TEST(broken_skills_and_repositories_are_named_and_the_rest_load) {
     assert_has(p->out, "mute/SKILL.md has no description");
     assert_has(p->out, "twin/SKILL.md has the name \"good\"");
     assert_has(p->out, "[skills.gone]: cannot read");
+}
+
+TEST(a_rule_about_a_file_holds_however_its_path_is_spelt) {
+    put_skill("skills/a", "a", "A");
+    put("skills/a/sub/secret.md", "CANARY");
+    put("skills/a/sub/open.md", "Open");
+    client *c = connect_to("[permissions]\ndeny = load_skill_through_path(path=sub/secret.md)");
+    assert_lacks(load(c, "a", "./sub//secret.md"), "CANARY");
+    assert_lacks(load(c, "a", "sub/../sub/secret.md"), "CANARY");
+    assert_string_equal(load(c, "a", "./sub/open.md"), "Open");
+    hang_up(c);
 }
