@@ -10,6 +10,19 @@ toolhost_add_plugin(calculator calculator/calculator.c)
 target_link_libraries(calculator PRIVATE m)
 
 # Those that need a library have a file of their own, and are left out where it is missing.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+# Defines PkgConfig::NAME. It is a macro so that its return() leaves the plugin's file.
+macro(need_libraries name)
+  pkg_check_modules(${name} QUIET IMPORTED_TARGET ${ARGN})
+  if(NOT ${name}_FOUND)
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME plugin)
+    string(JOIN ", " libraries ${ARGN})
+    message(STATUS "Leaving out the ${plugin} plugin, which needs ${libraries}")
+    return()
+  endif()
+endmacro()
+
 file(GLOB own_files CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(file ${own_files})
   cmake_path(GET file PARENT_PATH folder)

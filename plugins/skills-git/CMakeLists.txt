@@ -1,11 +1,5 @@
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 # Earlier releases accept any SSH host key.
-pkg_check_modules(GIT2 QUIET IMPORTED_TARGET libgit2>=1.5.1)
-if(NOT GIT2_FOUND)
-  message(STATUS "Leaving out the skills-git plugin, which needs libgit2 1.5.1 or later")
-  return()
-endif()
+need_libraries(GIT2 libgit2>=1.5.1)
 
 add_executable(toolhost-git-fetch fetch/main.c fetch/access.c fetch/clone.c fetch/report.c)
 target_link_libraries(toolhost-git-fetch PRIVATE PkgConfig::GIT2 Threads::Threads)

@@ -1,10 +1,4 @@
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(NACOS QUIET IMPORTED_TARGET libcurl>=7.87 libzip libcjson)
-if(NOT NACOS_FOUND)
-  message(STATUS "Leaving out the skills-nacos plugin, which needs libcurl, libzip and cJSON")
-  return()
-endif()
+need_libraries(NACOS libcurl>=7.87 libzip libcjson)
 
 toolhost_add_plugin(skills-nacos nacos.c http.c login.c archive.c)
 target_link_libraries(skills-nacos PRIVATE PkgConfig::NACOS Threads::Threads)
