@@ -205,7 +205,7 @@ static void on_timer(void *data) {
         call->fetch =
             th_fetch_start(model->fetcher,
                            &(th_fetch_options){"POST", model->url, &model->headers, call->body.text,
-                                               call->body.length, on_bytes, on_done, call, NULL});
+                                               call->body.length, on_bytes, on_done, .data = call});
         th_timer_set(&call->timer, model->config->idle_timeout_ms);
     } else if (is_complete(call)) {
         succeed(call);

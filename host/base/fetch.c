@@ -11,7 +11,12 @@
 #include <strings.h>
 #include <sys/queue.h>
 
-enum { BLOCKING_SECONDS = 30, MAX_BLOCKING_SIZE = 16 << 20 };
+enum {
+    BLOCKING_SECONDS = 30,
+    MAX_BLOCKING_SIZE = 16 << 20,
+    /* Node and uvicorn close a connection that has been idle for 5 s. libcurl rounds ages down. */
+    SAFE_IDLE_SECONDS = 3
+};
 
 struct th_fetch {
     th_fetcher *fetcher;
@@ -150,11 +155,13 @@ static size_t give_body(char *into, size_t size, size_t count, void *data) {
     return length;
 }
 
-/* When a connection that it had kept dies without a word, libcurl sends the request again. But the
- * server may have acted on it, so whether to repeat it is for the caller to decide. */
 static int rewind_body(void *data, curl_off_t offset, int origin) {
-    (void)offset, (void)origin;
-    return ((th_fetch *)data)->body_sent ? CURL_SEEKFUNC_FAIL : CURL_SEEKFUNC_OK;
+    (void)origin;
+    th_fetch *fetch = data;
+    if (fetch->options.at_most_once && fetch->body_sent)
+        return CURL_SEEKFUNC_FAIL;
+    fetch->body_sent = (size_t)offset;
+    return CURL_SEEKFUNC_OK;
 }
 
 static void start_libcurl(void) { curl_global_init(CURL_GLOBAL_DEFAULT); }
@@ -241,6 +248,8 @@ static th_fetch *prepare(const th_fetch_options *options, const th_route_options
         curl_easy_setopt(easy, CURLOPT_SEEKDATA, fetch);
         curl_easy_setopt(easy, CURLOPT_POST, 1L);
     }
+    if (options->at_most_once)
+        curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)SAFE_IDLE_SECONDS);
     if (options->connected) {
         curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, 1L);
         curl_easy_setopt(easy, CURLOPT_HTTPPROXYTUNNEL, 1L);

@@ -26,6 +26,9 @@ typedef struct {
     /* If there is one, no request is made. It is called in place of `done` once there is a
      * connection, which is then the caller's to use until it cancels the fetch. */
     void (*connected)(void *data, int socket);
+    /* When a kept connection dies without a word, a request goes again on a new one. This forbids
+     * that, for a request that does harm if the server acts on it twice. */
+    bool at_most_once;
 } th_fetch_options;
 
 /* How to reach a server. Either may be NULL, for what the usual variables say. */

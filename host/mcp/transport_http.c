@@ -33,7 +33,7 @@ typedef struct {
 struct exchange {
     http_transport *transport;
     int64_t id; /* 0 unless it carries a request that is awaited */
-    bool opens_session, too_big, is_held, is_over;
+    bool opens_session, is_call, too_big, is_held, is_over;
     unsigned redirects, resumes, generation;
     const char *method;
     char *session; /* that it was sent with */
@@ -231,10 +231,11 @@ static void start(exchange *x) {
     x->is_held = false;
     th_buf_free(&x->response);
     th_sse_restart(&x->sse);
-    x->fetch = th_fetch_start(web->fetcher,
-                              &(th_fetch_options){x->method, web->url, &headers,
-                                                  is_post ? x->request.text : NULL,
-                                                  x->request.length, on_bytes, on_done, x, NULL});
+    x->fetch =
+        th_fetch_start(web->fetcher, &(th_fetch_options){x->method, web->url, &headers,
+                                                         is_post ? x->request.text : NULL,
+                                                         x->request.length, on_bytes, on_done, x,
+                                                         .at_most_once = is_post && x->is_call});
     th_list_free_all(&headers);
 }
 
@@ -274,6 +275,7 @@ static void send_message(th_transport *base, const th_json *message, const th_js
         end_later(transport->unasked, 0);
     exchange *x = add_exchange(transport, "POST");
     x->opens_session = opens_session;
+    x->is_call = th_text_is(method, "tools/call");
     th_json_write(&x->request, message);
     if (is_stateless)
         mirror(x, message, schema);

@@ -15,6 +15,7 @@ enum { MAX_ERROR_BODY = 4096, MAX_REDIRECTS = 3 };
 
 typedef struct letter {
     int64_t id;
+    bool is_call;
     th_buf text;
     STAILQ_ENTRY(letter) link;
 } letter;
@@ -63,16 +64,17 @@ static bool on_bytes(void *data, const char *bytes, size_t length) {
 }
 
 /* Takes over `header`. */
-static void start(channel *c, const char *url, char *header, const th_buf *body,
+static void start(channel *c, const char *url, char *header, const letter *post,
                   void (*done)(void *data, const char *failure)) {
     th_list headers = {0};
     th_list_add(&headers, header);
     c->generation = th_web_add_headers(&c->transport->web, &headers);
     th_buf_free(&c->body);
     c->fetch = th_fetch_start(c->transport->web.fetcher,
-                              &(th_fetch_options){body ? "POST" : "GET", url, &headers,
-                                                  body ? body->text : NULL, body ? body->length : 0,
-                                                  on_bytes, done, c, NULL});
+                              &(th_fetch_options){post ? "POST" : "GET", url, &headers,
+                                                  post ? post->text.text : NULL,
+                                                  post ? post->text.length : 0, on_bytes, done, c,
+                                                  .at_most_once = post && post->is_call});
     th_list_free_all(&headers);
 }
 
@@ -130,7 +132,7 @@ static void on_posted(void *data, const char *failure) {
 static void post_next(sse_transport *self) {
     if (self->endpoint && !self->post.fetch && !STAILQ_EMPTY(&self->letters) && !self->web.closed)
         start(&self->post, self->endpoint, th_strdup("Content-Type: application/json"),
-              &STAILQ_FIRST(&self->letters)->text, on_posted);
+              STAILQ_FIRST(&self->letters), on_posted);
 }
 
 static void send_message(th_transport *base, const th_json *message, const th_json *schema) {
@@ -138,6 +140,7 @@ static void send_message(th_transport *base, const th_json *message, const th_js
     sse_transport *self = (sse_transport *)base;
     letter *next = TH_NEW(letter);
     next->id = th_json_get(message, "method") ? th_json_get_int(message, "id") : 0;
+    next->is_call = th_text_is(th_json_get_text(message, "method"), "tools/call");
     th_json_write(&next->text, message);
     STAILQ_INSERT_TAIL(&self->letters, next, link);
     post_next(self);

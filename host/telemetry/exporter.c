@@ -77,7 +77,7 @@ static void on_timer(void *data) {
     self->fetch = th_fetch_start(
         self->fetcher,
         &(th_fetch_options){"POST", self->settings.url, &self->settings.headers, self->batch.text,
-                            self->batch.length, ignore, on_done, self, NULL});
+                            self->batch.length, ignore, on_done, .data = self});
     th_timer_set(&self->timer, self->settings.timeout_ms);
 }
 

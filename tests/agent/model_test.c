@@ -149,6 +149,19 @@ TEST(a_passing_failure_is_tried_again_unless_text_was_shown) {
     shut_down(s);
 }
 
+/* llama.cpp offers to keep the connection, and closes it just after each stream. */
+TEST(a_kept_connection_that_was_closed_costs_no_retry) {
+    service *s = serve("retries = 0");
+    model_will(s, "{'drop':true}");
+    assert_has(text_at(chat(s, "go"), "error.message"), "cannot be reached");
+    model_will(s, "{'say':'one'}");
+    assert_at(chat(s, "go"), "reply", "one");
+    model_will(s, "{'drop':true}");
+    model_will(s, "{'say':'two'}");
+    assert_at(chat(s, "go"), "reply", "two");
+    assert_lacks(shut_down(s), "trying again");
+}
+
 TEST(a_request_that_is_too_long_is_made_again_with_less_history) {
     service *s = serve("");
     for (int i = 0; i < 3; i++) {

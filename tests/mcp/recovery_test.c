@@ -68,6 +68,21 @@ TEST(a_call_on_a_kept_connection_is_not_repeated_behind_our_back) {
     hang_up(c);
 }
 
+TEST(other_requests_go_again_when_a_kept_connection_was_closed) {
+    process *server = start(MOCK_MCP, "--http", "--keep-alive", "0");
+    put("toolhost.ini", fmt("[mcp.m]\nurl = %s", read_line(server)));
+    assert_has(output_of(toolhost("check")), "0 failures, 0 warnings");
+}
+
+TEST(a_call_avoids_a_connection_that_its_server_is_about_to_close) {
+    process *server = start(MOCK_MCP, "--http", "--keep-alive", "5000");
+    client *c = connect_to(fmt("[mcp.m]\nurl = %s", read_line(server)));
+    pid_of(c, "pid");
+    sleep(5);
+    assert_int_equal(pid_of(c, "pid"), server->pid);
+    hang_up(c);
+}
+
 TEST(a_server_that_hangs_is_replaced) {
     client *c = connect_to("[mcp.m]\ntimeout = 1s\ninit_timeout = 1s\n" MOCK);
     pid_t pid = pid_of(c, "pid");

@@ -1,13 +1,15 @@
 /* An MCP server that misbehaves on request.
  *
- *     --tools FILE     list this JSON array, and answer every call with "NAME TOOL"
- *     --name NAME      that name
- *     --page N         N tools a page; --endless never ends the list
+ *   --tools FILE     list this JSON array, and answer every call with "NAME TOOL"
+ *   --name NAME      that name
+ *   --page N         N tools a page; --endless never ends the list
  *   --probe exit|mute|ignore|empty   what server/discover does to it; else it is refused
- *   --port N         for --http
  *   --revision R     claim this revision
- *     --http, --sse    serve HTTP on a free port, which it prints; answer as JSON, or as events */
+ *   --http, --sse    serve HTTP and print its URL; answer as JSON, or as events
+ *   --port N         for those, in place of a free one
+ *   --keep-alive MS  hang up on a request whose connection had been idle for this long */
 #include "base/file.h"
+#include "base/loop.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "toolkit/result.h"
@@ -67,6 +69,11 @@ static void report_progress(const th_json *params) {
     emit(NULL, "notifications/progress", "params", report);
 }
 
+static int socket_of(struct evhttp_request *request) {
+    return bufferevent_getfd(
+        evhttp_connection_get_bufferevent(evhttp_request_get_connection(request)));
+}
+
 static void call(const th_json *id, const th_json *params) {
     const char *name = th_json_get_text(params, "name");
     const th_json *arguments = th_json_get(params, "arguments"),
@@ -96,9 +103,7 @@ static void call(const th_json *id, const th_json *params) {
         fputs("going down\n", stderr);
         _exit(3);
     } else if (th_text_is(name, "drop")) {
-        shutdown(bufferevent_getfd(
-                     evhttp_connection_get_bufferevent(evhttp_request_get_connection(exchange))),
-                 SHUT_RDWR);
+        shutdown(socket_of(exchange), SHUT_RDWR);
     } else if (!th_text_is(name, "hang")) {
         if (th_text_is(name, "progress"))
             report_progress(params);
@@ -190,13 +195,26 @@ static void reply(struct evhttp_request *request) {
     th_buf_free(&out);
 }
 
+/* A server that closes an idle connection just as a request is on its way. */
+static bool came_too_late(struct evhttp_request *request) {
+    static int64_t last_used[UINT16_MAX + 1];
+    const struct sockaddr_in *peer =
+        (const void *)evhttp_connection_get_addr(evhttp_request_get_connection(request));
+    int64_t before = last_used[peer->sin_port];
+    last_used[peer->sin_port] = th_now_ms();
+    return before && th_now_ms() - before >= strtol(option("--keep-alive"), NULL, 10);
+}
+
 static void on_request(struct evhttp_request *request, void *data) {
     (void)data;
     const char *id =
         evhttp_find_header(evhttp_request_get_input_headers(request), "Mcp-Session-Id");
     const char *uri = evhttp_request_get_uri(request);
     struct evbuffer *body = evhttp_request_get_input_buffer(request);
-    if (th_text_starts(uri, "/denied")) {
+    if (option("--keep-alive") && came_too_late(request)) {
+        shutdown(socket_of(request), SHUT_RDWR);
+        evhttp_send_error(request, 408, NULL);
+    } else if (th_text_starts(uri, "/denied")) {
         evbuffer_add_printf(evhttp_request_get_output_buffer(request), "bad key in %s", uri);
         evhttp_send_reply(request, 401, "Unauthorized", NULL);
     } else if (th_text_starts(uri, "/moved?")) {

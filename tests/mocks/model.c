@@ -5,8 +5,8 @@
  *   {"deltas": [DELTA...], "finish": REASON}
  *   {"raw": TEXT, "status": N, "headers": {...}}
  *
- * With "hang" the response never ends. A user's message that is an array of such replies is the
- * script for its own turn. */
+ * With "hang" the response never ends, and with "drop" the connection is closed in its place. A
+ * user's message that is an array of such replies is the script for its own turn. */
 #include "base/json.h"
 #include "base/lines.h"
 #include "base/text.h"
@@ -14,6 +14,7 @@
 
 #include <arpa/inet.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/http.h>
 #include <signal.h>
 #include <stdio.h>
@@ -108,6 +109,10 @@ static void answer(struct evhttp_request *request, const th_json *reply) {
                       raw && strchr("{[", *raw) ? "application/json" : "text/event-stream");
     TH_JSON_EACH (header, th_json_get(reply, "headers"))
         evhttp_add_header(headers, th_json_key(header), th_json_text(header));
+    if (th_json_get(reply, "drop"))
+        shutdown(bufferevent_getfd(
+                     evhttp_connection_get_bufferevent(evhttp_request_get_connection(request))),
+                 SHUT_RDWR);
     evhttp_send_reply_start(request, (int)status, NULL);
     if (raw)
         evbuffer_add(body, raw, strlen(raw));

@@ -144,6 +144,15 @@ char *pluck(const th_json *array, const char *path) {
     return keep(th_buf_take(&out));
 }
 
+void check_at(const th_json *value, const char *path, const char *expected, const char *file,
+              int line) {
+    if (strcmp(text_at(value, path), expected) == 0)
+        return;
+    fprintf(stderr, "%s is %.2000s\nand not %.2000s\nin %.4000s\n", path, text_at(value, path),
+            expected, show(value));
+    _fail(file, line);
+}
+
 void check_has(const char *text, const char *part, bool wanted, const char *file, int line) {
     if (text && (strstr(text, part) != NULL) == wanted)
         return;

@@ -64,11 +64,13 @@ char *pluck(const th_json *array, const char *path);
 
 /* ---- Assertions ---- */
 
+void check_at(const th_json *value, const char *path, const char *expected, const char *file,
+              int line);
 void check_has(const char *text, const char *part, bool wanted, const char *file, int line);
 #define assert_has(text, part) check_has(text, part, true, __FILE__, __LINE__)
 #define assert_lacks(text, part) check_has(text, part, false, __FILE__, __LINE__)
 #define assert_json(value, expected) assert_string_equal(show(value), show(json(expected)))
-#define assert_at(value, path, expected) assert_string_equal(text_at(value, path), expected)
+#define assert_at(value, path, expected) check_at(value, path, expected, __FILE__, __LINE__)
 
 /* The same numbers in every run, for property tests. */
 uint64_t random_next(void);
