@@ -21,6 +21,7 @@ enum { MAX_VALUES = 10000000 };
 typedef struct {
     const char *original;
     size_t length, values;
+    int depth;
     th_json_mode mode;
     char *copy, *at;
     th_buf tokens; /* the numbers, in order, each ending in a NUL */
@@ -75,15 +76,19 @@ static bool prepare_escape(parser *p, char **out) {
     return true;
 }
 
+/* How many bytes of a string, from here, stand for themselves. */
+static size_t count_plain(const char *text) {
+    static const bool special[256] = {[0 ... ' ' - 1] = true, ['"'] = true, ['\\'] = true};
+    size_t count = 0;
+    while (!special[(unsigned char)text[count]])
+        count++;
+    return count;
+}
+
 static bool prepare_string(parser *p) {
-    char *out = ++p->at;
-    for (;;) {
-        size_t plain = 0;
-        while ((unsigned char)p->at[plain] >= ' ' && p->at[plain] != '"' && p->at[plain] != '\\')
-            plain++;
-        keep(p, &out, plain);
-        if (*p->at == '"')
-            break;
+    p->at += 1 + count_plain(p->at + 1);
+    char *out = p->at;
+    for (; *p->at != '"'; keep(p, &out, count_plain(p->at))) {
         if (*p->at == '\\') {
             if (!prepare_escape(p, &out))
                 return false;
@@ -96,7 +101,8 @@ static bool prepare_string(parser *p) {
         }
     }
     *out++ = '"';
-    memset(out, ' ', (size_t)(++p->at - out));
+    if (out < ++p->at)
+        memset(out, ' ', (size_t)(p->at - out));
     return true;
 }
 
@@ -122,49 +128,63 @@ static bool blank_comment(parser *p) {
     return true;
 }
 
-/* Steps over what needs no preparing: punctuation and the letters of true, false and null. */
-static bool pass_byte(parser *p, int *depth, char *previous) {
-    char byte = *p->at;
-    if ((unsigned char)byte < ' ')
-        return refuse(p, "a control character");
-    if ((byte == '[' || byte == '{') && ++*depth > TH_JSON_MAX_DEPTH)
-        return refuse(p, "nesting deeper than 256 levels");
-    if ((byte == '[' || byte == '{' || byte == ',') && ++p->values > MAX_VALUES)
-        return refuse(p, "more than 10 million values");
-    if (byte == ']' || byte == '}') {
-        --*depth;
+static bool count_value(parser *p) {
+    return ++p->values <= MAX_VALUES || refuse(p, "more than 10 million values");
+}
+
+/* `previous` is the last byte before that was not blank, or the start of the last token. */
+static bool prepare_token(parser *p, char *previous) {
+    switch (*p->at) {
+    case '"':
+        return prepare_string(p);
+    case '-':
+    case '0' ... '9':
+        return prepare_number(p);
+    case '[':
+    case '{':
+        if (++p->depth > TH_JSON_MAX_DEPTH)
+            return refuse(p, "nesting deeper than 256 levels");
+        /* fall through */
+    case ',':
+        if (!count_value(p))
+            return false;
+        break;
+    case ']':
+    case '}':
+        p->depth--;
         if (p->mode == TH_JSON_TYPED && previous && *previous == ',')
             *previous = ' ';
+        break;
+    default:
+        if ((unsigned char)*p->at < ' ')
+            return refuse(p, "a control character");
     }
     p->at++;
     return true;
 }
 
 static bool prepare(parser *p) {
-    int depth = 0;
     char *previous = NULL;
-    for (bool ok = true; p->at < p->copy + p->length;) {
+    for (const char *end = p->copy + p->length; p->at < end;) {
         char *start = p->at, byte = *start;
-        if (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t') {
+        if (byte <= ' ' && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t')) {
             p->at++;
-        } else if (p->mode == TH_JSON_TYPED && byte == '/' &&
+        } else if (byte == '/' && p->mode == TH_JSON_TYPED &&
                    (start[1] == '/' || start[1] == '*')) {
-            ok = blank_comment(p);
-        } else {
-            ok = byte == '"'                                   ? prepare_string(p)
-                 : byte == '-' || (byte >= '0' && byte <= '9') ? prepare_number(p)
-                                                               : pass_byte(p, &depth, previous);
+            if (!blank_comment(p))
+                return false;
+        } else if (prepare_token(p, previous)) {
             previous = start;
-        }
-        if (!ok)
+        } else {
             return false;
+        }
     }
     return previous || TH_FAIL(&p->error, "there is no JSON value, only empty text");
 }
 
 static bool has_twin_before(const th_json *object, const th_json *member) {
     for (const th_json *other = object->child; other != member; other = other->next)
-        if (strcmp(other->string, member->string) == 0)
+        if (*other->string == *member->string && strcmp(other->string, member->string) == 0)
             return true;
     return false;
 }
@@ -199,7 +219,7 @@ static bool finish(parser *p, th_json *value) {
         p->next_token += size;
     }
     TH_JSON_EACH (item, value)
-        if (!finish(p, item))
+        if (item->type != cJSON_String && !finish(p, item))
             return false;
     return !th_json_is_object(value) || settle_keys(p, value);
 }

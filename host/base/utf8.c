@@ -28,17 +28,14 @@ static bool is_ascii_word(const unsigned char *at) {
 
 size_t th_utf8_span(const char *text, size_t length) {
     const unsigned char *bytes = (const unsigned char *)text;
-    size_t at = 0;
-    while (at < length) {
-        size_t left = length - at;
-        size_t step = left >= 8 && is_ascii_word(bytes + at) ? 8
-                      : bytes[at] < 0x80                     ? 1
-                                                             : sequence_length(bytes + at, left);
-        if (!step)
-            break;
-        at += step;
+    for (size_t at = 0, step;; at += step) {
+        while (at + 8 <= length && is_ascii_word(bytes + at))
+            at += 8;
+        while (at < length && bytes[at] < 0x80)
+            at++;
+        if (at == length || !(step = sequence_length(bytes + at, length - at)))
+            return at;
     }
-    return at;
 }
 
 bool th_utf8_is_valid(const char *text) {
