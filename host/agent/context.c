@@ -44,8 +44,10 @@ th_json *th_context_result(const char *call_id, const char *tool_name, const th_
     free(text);
     if (th_result_is_error(result))
         th_json_add(message, "is_error", th_json_bool(true));
-    th_json_add_text(message, "fades_to",
-                     th_json_get_text(th_json_get(result, "_meta"), TH_META_FADES_TO));
+    const th_json *meta = th_json_get(result, "_meta");
+    th_json_add_text(message, "fades_to", th_json_get_text(meta, TH_META_FADES_TO));
+    if (th_json_get(meta, TH_META_PAGE_OF))
+        th_json_add(message, "page_of", th_json_copy(th_json_get(meta, TH_META_PAGE_OF)));
     TH_JSON_EACH (part, th_json_get(result, "content")) {
         if (!is_showable_image(part))
             continue;
@@ -82,18 +84,18 @@ static char *result_text(writer *w, const th_json *result, size_t age) {
     if (note && age > w->limits.skill_age)
         return th_strdup(note);
     const char *label = th_json_is_true(th_json_get(result, "is_error")) ? "Error: " : "";
-    size_t length = strlen(text);
-    /* A page of read_tool_result has its own note on top of the usual size. */
-    size_t slack =
-        th_text_is(th_json_get_text(result, "name"), "read_tool_result") ? LEAST_RESULT_SIZE : 0;
-    if (length <= w->limits.result_size + slack)
+    const th_json *whole = th_json_get(result, "page_of");
+    size_t length = strlen(text), shown = th_utf8_cut(text, length, w->limits.result_size),
+           size = whole ? (size_t)th_json_get_int(whole, "size") : length,
+           end = (size_t)th_json_get_int(whole, "offset") + shown;
+    if (shown == length && end >= size)
         return th_sprintf("%s%s", label, *text ? text : "(no output)");
     w->report.has_cut = true;
-    size_t shown = th_utf8_cut(text, length, w->limits.result_size);
     return th_sprintf("%s%.*s\n[Cut after %zu of %zu bytes. For more, call read_tool_result with "
                       "id \"%s\" and offset %zu.]",
-                      label, (int)shown, text, shown, length,
-                      th_json_get_text(result, "tool_call_id"), shown);
+                      label, (int)shown, text, end, size,
+                      th_json_get_text(whole, "id") ?: th_json_get_text(result, "tool_call_id"),
+                      end);
 }
 
 /* A tool's message can hold only text, so its images follow as the user's. */

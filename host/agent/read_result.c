@@ -16,17 +16,18 @@ static bool available(const th_tool *tool, const th_view *view) {
     return view->caller.session && th_json_get(view->caller.session->record, "cut");
 }
 
-static const char *find_result(const th_session *session, const char *id) {
+static const th_json *find_result(const th_session *session, const char *id) {
     TH_JSON_EACH (message, session->messages)
         if (th_text_is(th_json_get_text(message, "tool_call_id"), id))
-            return th_json_get_text(message, "content");
+            return message;
     return NULL;
 }
 
 static void start(th_invocation *invocation) {
     const th_agent *agent = invocation->entry->tool->owner;
     const char *id = th_json_get_text(invocation->arguments, "id");
-    const char *text = find_result(invocation->view.caller.session, id);
+    const th_json *whole = find_result(invocation->view.caller.session, id);
+    const char *text = th_json_get_text(whole, "content");
     int64_t offset = th_json_get_int(invocation->arguments, "offset");
     if (!text) {
         th_invocation_fail(invocation, TH_OUTCOME_BAD_ARGUMENTS, "no result has the id \"%.300s\"",
@@ -42,12 +43,15 @@ static void start(th_invocation *invocation) {
     size_t first = th_utf8_cut(text, length, (size_t)offset);
     size_t end =
         th_utf8_cut(text, length, first + (page > LONGEST_CHARACTER ? page : LONGEST_CHARACTER));
-    th_buf out = {0};
-    th_buf_add(&out, text + first, end - first);
-    if (end < length)
-        th_buf_printf(&out, "\n[Of %zu bytes. The next offset is %zu.]", length, end);
-    th_invocation_finish(invocation, th_result_text(out.text));
-    th_buf_free(&out);
+    char *part = th_strndup(text + first, end - first);
+    th_json *result = th_result_text(part), *meta = th_json_add(result, "_meta", th_json_object()),
+            *place = th_json_add(meta, TH_META_PAGE_OF, th_json_object());
+    th_json_add_text(place, "id", id);
+    th_json_add(place, "offset", th_json_int((int64_t)first));
+    th_json_add(place, "size", th_json_int((int64_t)length));
+    th_json_add_text(meta, TH_META_FADES_TO, th_json_get_text(whole, "fades_to"));
+    free(part);
+    th_invocation_finish(invocation, result);
 }
 
 void th_agent_add_read_result(th_agent *agent) {

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_KEPT_DEPTH = 32 };
 
@@ -181,6 +182,25 @@ static th_json *call_to_json(const piece *call, bool cut_short) {
     return json;
 }
 
+bool th_reply_is_cut(const th_reply *reply) {
+    /* OpenAI has the first two, and the others are other providers' own. */
+    static const char *const reasons[] = {"length",
+                                          "content_filter",
+                                          "model_length",
+                                          "max_tokens",
+                                          "insufficient_system_resource",
+                                          "sensitive",
+                                          "safety",
+                                          "recitation",
+                                          "malformed_function_call",
+                                          "abort",
+                                          "network_error"};
+    for (size_t i = 0; reply->finish_reason && i < TH_LENGTH(reasons); i++)
+        if (strcasecmp(reply->finish_reason, reasons[i]) == 0)
+            return true;
+    return false;
+}
+
 th_json *th_reply_to_message(const th_reply *reply) {
     th_json *message = th_json_copy(reply->extra) ?: th_json_object();
     th_json_add_text(message, "role", "assistant");
@@ -194,9 +214,9 @@ th_json *th_reply_to_message(const th_reply *reply) {
             th_json_set(json, detail->name.text, th_json_string(detail->text.text));
     }
     TH_EACH (const piece, call, &reply->calls)
-        th_json_push(th_json_ensure(message, "tool_calls", th_json_array),
-                     call_to_json(call, call_index + 1 == reply->calls.count &&
-                                            th_text_is(reply->finish_reason, "length")));
+        th_json_push(
+            th_json_ensure(message, "tool_calls", th_json_array),
+            call_to_json(call, call_index + 1 == reply->calls.count && th_reply_is_cut(reply)));
     return message;
 }
 

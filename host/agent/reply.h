@@ -24,6 +24,8 @@ typedef struct {
 
 /* Takes a chunk of a stream, or a whole completion. */
 bool th_reply_add(th_reply *reply, const th_json *chunk, char **error);
+/* Whether the API ended it before the model did. */
+bool th_reply_is_cut(const th_reply *reply);
 /* The assistant's message. A call's id may be empty, and its arguments may be any text. */
 th_json *th_reply_to_message(const th_reply *reply);
 void th_reply_clear(th_reply *reply);

@@ -131,12 +131,10 @@ static void on_reply(void *data, const th_reply *reply, th_fault fault, const ch
     }
     th_json_remove(message, "tool_calls");
     th_json_push(run->session->messages, message);
-    bool cut = th_text_is(reply->finish_reason, "length") ||
-               th_text_is(reply->finish_reason, "content_filter");
     end(run,
-        is_out_of_steps(run) ? TH_RUN_OUT_OF_STEPS
-        : cut                ? TH_RUN_CUT_SHORT
-                             : TH_RUN_DONE,
+        is_out_of_steps(run)     ? TH_RUN_OUT_OF_STEPS
+        : th_reply_is_cut(reply) ? TH_RUN_CUT_SHORT
+                                 : TH_RUN_DONE,
         TH_FAULT_NONE, th_json_get_text(message, "content"));
 }
 

@@ -1,5 +1,6 @@
 #include "agent/schema.h"
 
+#include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "toolkit/arguments.h"
@@ -7,8 +8,10 @@
 #include <string.h>
 #include <strings.h>
 
-/* Both bound the work on a schema that refers to itself. */
-enum { MAX_INLINED_DEPTH = 6, MAX_INLINED = 2000 };
+#define DEFS "#/$defs/"
+
+/* These bound the work on a schema that refers to itself. */
+enum { MAX_INLINED_DEPTH = 6, MAX_INLINED = 2000, MAX_ANCHORED_BYTES = 32 << 10 };
 /* llama.cpp spells a length out as a grammar, and gives up on a long one. */
 enum { MAX_COUNT = 1000 };
 
@@ -175,14 +178,37 @@ static void flatten(const th_json *root, const th_json *schema, bool certain, in
             flatten(root, branch, certain && i == 0, depth + 1, budget, flat);
 }
 
+/* Flattening and aliases move what a reference such as "#/properties/from" leads to, so it is given
+ * a copy under $defs. */
+static void anchor_references(const th_json *original, th_json *flat, th_json *node,
+                              int64_t *room) {
+    TH_JSON_EACH (child, node)
+        anchor_references(original, flat, child, room);
+    const char *path = th_json_get_text(node, "$ref");
+    if (!path || *room < 0 || !th_text_starts(path, "#/") || th_text_starts(path, DEFS) ||
+        th_text_starts(path, "#/definitions/"))
+        return;
+    const th_json *target = th_json_if_object(th_schema_resolve(original, path));
+    if (!target)
+        return;
+    char *anchor = th_sprintf(DEFS "r%08x", (unsigned)th_hash(path));
+    const char *name = anchor + strlen(DEFS);
+    th_json *defs = th_json_ensure(flat, "$defs", th_json_object);
+    th_json_set(node, "$ref", th_json_string(anchor));
+    if (!th_json_get(defs, name) && (*room -= (int64_t)th_json_weight(target)) >= 0)
+        anchor_references(original, flat, th_json_add(defs, name, th_json_copy(target)), room);
+    free(anchor);
+}
+
 th_json *th_schema_mended(const th_json *schema) {
     static const char *const kept[] = {"description", "additionalProperties", "$defs",
                                        "definitions", NULL};
     th_json *flat = th_json_literal("{\"type\": \"object\", \"properties\": {}, \"required\": []}");
     flatten(schema, schema, true, 0, &(size_t){MAX_INLINED}, flat);
     TH_JSON_EACH (member, th_json_if_object(schema))
-        if (is_one_of(th_json_key(member), kept))
+        if (is_one_of(th_json_key(member), kept) && is_sound(schema, member))
             th_json_add(flat, th_json_key(member), th_json_copy(member));
+    anchor_references(schema, flat, flat, &(int64_t){MAX_ANCHORED_BYTES});
     mend(flat, flat);
     return flat;
 }

@@ -19,4 +19,7 @@ void th_subagent_free(th_subagent *subagent);
 /* Takes over the list of th_subagent. */
 th_toolset *th_subagent_toolset_new(th_agent *agent, th_list *subagents);
 
+/* Adds a warning for each name in a sub-agent's `tools` or `skills` that matches nothing. */
+void th_subagents_check(const th_catalog *catalog, th_list *problems);
+
 #endif

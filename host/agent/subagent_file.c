@@ -84,6 +84,7 @@ static const struct {
             {"skills", read_globs, offsetof(th_subagent, skills)},
             {"ask", read_rules, offsetof(th_subagent, ask)},
             {"deny", read_rules, offsetof(th_subagent, deny)},
+            {"disallowedTools", read_rules, offsetof(th_subagent, deny)},
             {"commands", read_commands, offsetof(th_subagent, commands)},
             {"allow", refuse_widening, 0},
             {"permissions", refuse_widening, 0}};

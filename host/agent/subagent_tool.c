@@ -3,6 +3,7 @@
 
 #include "agent/run.h"
 #include "agent/step.h"
+#include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "toolkit/invoke.h"
@@ -162,4 +163,34 @@ th_toolset *th_subagent_toolset_new(th_agent *agent, th_list *subagents) {
         free(name);
     }
     return set;
+}
+
+static void check_globs(const th_subagent *subagent, const char *kind, const th_list *globs,
+                        const th_list *names, th_list *problems) {
+    TH_EACH (const char, glob, globs) {
+        size_t i = 0;
+        while (i < names->count && !th_text_matches(glob, names->items[i]))
+            i++;
+        if (i == names->count)
+            th_problems_add(problems, false,
+                            "the sub-agent \"%s\" names the %s \"%s\", but there is none",
+                            subagent->persona.name, kind, glob);
+    }
+}
+
+void th_subagents_check(const th_catalog *catalog, th_list *problems) {
+    th_list tools = {0}, skills = {0};
+    TH_EACH (const th_entry, entry, &catalog->entries)
+        th_list_add(&tools, entry->name);
+    TH_EACH (const th_card, card, catalog->skills ? &catalog->skills->all : NULL)
+        th_list_add(&skills, card->name);
+    TH_EACH (const th_entry, entry, &catalog->entries) {
+        if (entry->tool->ops->start != start)
+            continue;
+        const th_subagent *subagent = entry->tool->data;
+        check_globs(subagent, "tool", &subagent->tools, &tools, problems);
+        check_globs(subagent, "skill", &subagent->skills, &skills, problems);
+    }
+    th_list_free(&tools);
+    th_list_free(&skills);
 }

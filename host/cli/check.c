@@ -1,3 +1,4 @@
+#include "agent/subagent.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/cli.h"
@@ -78,6 +79,10 @@ int th_command_check(th_cli *cli) {
     TH_EACH (const th_source, source, &host->toolkit->sources)
         add_source(&r, host, source);
     add_problems(&r, &th_toolkit_catalog(host->toolkit)->problems);
+    th_list unmatched = {0};
+    th_subagents_check(th_toolkit_catalog(host->toolkit), &unmatched);
+    add_problems(&r, &unmatched);
+    th_problems_clear(&unmatched);
     th_buf_printf(&r.out, "\n%zu failure%s, %zu warning%s", r.errors, plural(r.errors), r.warnings,
                   plural(r.warnings));
     th_cli_print(cli, r.out.text);

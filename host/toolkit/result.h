@@ -9,6 +9,9 @@
  * old, because the model can get the result again. */
 #define TH_META_FADES_TO "toolhost/fadesTo"
 
+/* Another, for the agent: {"id", "offset", "size"} of the longer result that this is a page of. */
+#define TH_META_PAGE_OF "toolhost/pageOf"
+
 /* Another: the JSON-RPC error that an error result stands for, for an MCP client to be given. */
 #define TH_META_ERROR "toolhost/error"
 

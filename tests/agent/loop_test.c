@@ -132,10 +132,23 @@ TEST(a_5_mb_result_is_cut_and_the_rest_can_be_read) {
                   "\"call_1\" and offset 32766.]",
                   repeat("字", 10922)));
     assert_has(result_of(s, "['read_tool_result',{'id':'call_1','offset':32766}]"),
-               "字\n[Of 5100003 bytes. The next offset is 65532.]");
+               "字\n[Cut after 65532 of 5100003 bytes. For more, call read_tool_result with id "
+               "\"call_1\" and offset 65532.]");
     assert_string_equal(result_of(s, "['read_tool_result',{'id':'call_1','offset':5099998}]"),
                         "字END");
     assert_has(result_of(s, "['read_tool_result',{'id':'nope'}]"), "no result has the id");
+    shut_down(s);
+}
+
+TEST(a_page_that_is_cut_again_leads_on_in_the_first_result_and_fades_with_it) {
+    put("skills/maps/SKILL.md", fmt("---\ndescription: Maps\n---\n%s", repeat("fold ", 20000)));
+    service *s = serve("context_window = 8k");
+    assert_has(result_of(s, "['load_skill_through_path',{'skillId':'maps'}]"),
+               "Cut after 16384 of");
+    assert_has(result_of(s, "['read_tool_result',{'id':'call_1','offset':16384}]"),
+               "with id \"call_1\" and offset 32768.]");
+    assert_has(text_at(request(s, "GET", "/api/sessions/s", NULL).body, "messages.-2.fades_to"),
+               "skillId \"maps\"");
     shut_down(s);
 }
 
@@ -234,6 +247,20 @@ TEST(a_sub_agent_has_its_own_prompt_history_tools_and_skills) {
     chat(s, "go");
     model_saw(s);
     assert_at(model_saw(s), "messages.-2.content", "It is 42.");
+    shut_down(s);
+}
+
+TEST(a_sub_agent_written_for_another_program_keeps_its_limits) {
+    put("subagents/cc.md",
+        "---\ndescription: Any\ntools: Read, pid, echo\ndisallowedTools: pid\nskills: nope\n---\n");
+    service *s = serve(MOCK);
+    const char *report = output_of(toolhost("check"));
+    assert_has(report, "\"cc\" names the tool \"Read\", but there is none");
+    assert_has(report, "\"cc\" names the skill \"nope\"");
+    assert_has(report, "2 warnings");
+    model_will(s, "{'say':'ok'}");
+    request(s, "POST", "/api/tools/call_cc", "{'message':'go'}");
+    assert_string_equal(offered(model_saw(s)), "echo");
     shut_down(s);
 }
 

@@ -142,6 +142,8 @@ TEST(a_passing_failure_is_tried_again_unless_text_was_shown) {
     assert_has(text_at(chat(s, "go"), "error.message"), "a wait of 3600s");
     model_will(s, "{'say':'Once upon','finish':'length'}");
     assert_at(chat(s, "go"), "status", "cut_short");
+    model_will(s, "{'say':'Once upon','finish':'insufficient_system_resource'}");
+    assert_at(chat(s, "go"), "status", "cut_short");
     model_will(s, "{'hang':true,'raw':'data: "
                   "{\\'choices\\':[{\\'delta\\':{\\'content\\':\\'all\\'},\\'finish_reason\\':\\'"
                   "stop\\'}]}\\n\\n'}");
@@ -239,6 +241,24 @@ TEST(the_models_copy_of_a_schema_is_mended) {
     for (size_t i = 0; i < TH_LENGTH(cases); i++) {
         assert_json(at(seen, fmt("tools.%zu.function.parameters", i)), cases[i][1]);
         assert_json(at(listed, fmt("tools.%zu.inputSchema", i)), cases[i][0]);
+    }
+    shut_down(s);
+}
+
+TEST(a_reference_outlives_an_alias_and_a_flattened_union) {
+    service *s = serve_tools(
+        "[{'name':'a','inputSchema':{'properties':{'起点':{'type':'integer'},'to':{'$ref':'#/"
+        "properties/起点'}}}},"
+        "{'name':'b','inputSchema':{'anyOf':[{'properties':{'from':{'type':'integer','items':{'$"
+        "ref':'#/anyOf/0/properties/from'}},'to':{'$ref':'#/anyOf/0/properties/from'}}}]}}]");
+    model_will(s, "{'say':'ok'}");
+    chat(s, "go");
+    th_json *seen = model_saw(s);
+    for (int i = 0; i < 2; i++) {
+        th_json *schema = at(seen, fmt("tools.%d.function.parameters", i));
+        const char *reference = text_at(schema, "properties.to.$ref");
+        assert_has(reference, "#/$defs/");
+        assert_at(schema, fmt("$defs.%s.type", strrchr(reference, '/') + 1), "integer");
     }
     shut_down(s);
 }
