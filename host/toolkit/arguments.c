@@ -66,6 +66,14 @@ bool th_parameter_is_required(const th_json *schema, const char *name) {
     return th_json_has_text(th_json_get(schema, "required"), name);
 }
 
+bool th_schema_may_have(const th_json *schema, const char *path) {
+    char *top = th_strndup(path, strcspn(path, "."));
+    bool may =
+        !th_json_first(th_json_get(schema, "properties")) || th_parameter_schema(schema, top);
+    free(top);
+    return may;
+}
+
 bool th_argument_fits(const th_json *parameter, const th_json *value) {
     unsigned allowed = allowed_types(parameter), type = value_type(value);
     return (allowed & type) ||
@@ -172,4 +180,22 @@ void th_signature_write(th_buf *out, const th_json *definition) {
         th_buf_puts(out, parameter->next ? ", " : "");
     }
     th_buf_putc(out, ')');
+}
+
+void th_arguments_collect(const th_json *value, const th_json *schema, const char *path,
+                          th_list *found) {
+    if (!value || th_json_is_null(value))
+        value = th_json_get(schema, "default");
+    TH_JSON_EACH (item, th_json_if_array(value))
+        th_arguments_collect(item, th_json_get(schema, "items"), path, found);
+    if (!value || th_json_is_array(value))
+        return;
+    if (!*path) {
+        th_list_add(found, value);
+        return;
+    }
+    char *key = th_strndup(path, strcspn(path, "."));
+    th_arguments_collect(th_json_get(value, key), th_parameter_schema(schema, key),
+                         path + strlen(key) + (path[strlen(key)] == '.'), found);
+    free(key);
 }

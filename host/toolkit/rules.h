@@ -3,7 +3,7 @@
 #ifndef TH_TOOLKIT_RULES_H
 #define TH_TOOLKIT_RULES_H
 
-#include "toolkit/view.h"
+#include "toolkit/path_rules.h"
 
 /* Adds the rules between the commas of a text. */
 bool th_rules_parse(const char *text, th_list *rules, char **error);
@@ -13,15 +13,7 @@ void th_rules_check(const th_catalog *catalog, const th_list *rules, th_list *pr
 /* Whether one holds whatever the arguments. */
 bool th_rules_forbid(const th_list *rules, const th_entry *entry);
 
-typedef struct {
-    const th_view *view;
-    const th_entry *entry;
-    const th_json *arguments;
-} th_attempt;
-
 /* The first rule that matches, or NULL. In doubt a guard matches, and an allow rule does not. */
 const char *th_rules_find(const th_list *rules, const th_attempt *attempt, bool is_guard);
-/* The first path among the arguments that is sensitive, or NULL. The caller frees it. */
-char *th_attempt_sensitive_path(const th_attempt *attempt);
 
 #endif

@@ -29,6 +29,7 @@ static void check_guards(th_catalog *catalog, const th_map *used_denials) {
     th_list_free(&names);
     th_rules_check(catalog, &catalog->options->permissions.deny, &catalog->problems);
     th_rules_check(catalog, &catalog->options->permissions.ask, &catalog->problems);
+    th_path_parameters_check(catalog, &catalog->problems);
 }
 
 static void check_skill(th_catalog *catalog, const th_card *card) {

@@ -21,7 +21,9 @@ static const char *real_root(th_call *call, const char *given) {
 
 /* What follows `root` in `path`, or NULL. */
 static const char *inside(const char *root, const char *path) {
-    size_t length = root ? strlen(root) - (strcmp(root, "/") == 0) : 0;
+    size_t length = root ? strlen(root) : 0;
+    while (length && root[length - 1] == '/')
+        length--;
     if (!root || strncmp(root, path, length) != 0 || (path[length] && path[length] != '/'))
         return NULL;
     path += length + strspn(path + length, "/");
@@ -36,8 +38,9 @@ static place find(th_call *call, const char *path) {
                        *path ? path : ".", !roots.count};
     for (size_t i = 0; i < roots.count; i++) {
         const char *root = real_root(call, roots.items[i]);
-        if (inside(root, path))
-            return (place){root, inside(root, path), false};
+        const char *rest = inside(root, path) ?: inside(th_config_path(call, roots.items[i]), path);
+        if (rest)
+            return (place){root, rest, false};
     }
     const char *relative = inside(session_folder(call), path) ?: inside(WORK, path);
     return (place){relative ? session_folder(call) : NULL, relative, true};

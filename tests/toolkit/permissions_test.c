@@ -188,3 +188,72 @@ TEST(a_slip_in_a_rule_never_opens_the_door) {
         assert_status(toolhost("list"), 2);
     }
 }
+
+TEST(a_dangerous_path_is_guarded_however_it_is_spelt) {
+    put("real/secrets/k", "key");
+    put("real/open", "text");
+    assert_int_equal(symlink("real", "link"), 0);
+    const char *here = output_of(run("pwd")), *const guards[] = {
+                                                  "folders = secrets/",
+                                                  "folders = ./secrets",
+                                                  "folders = real/secrets",
+                                                  "files = secrets/k",
+                                                  fmt("folders = %s/real/secrets/", here),
+                                                  fmt("folders = %s/link/secrets", here)};
+    for (size_t i = 0; i < TH_LENGTH(guards); i++) {
+        put("toolhost.ini",
+            fmt("[plugin.files]\nsetting.roots = %s/link/\n[permissions]\ndangerous_%s", here,
+                guards[i]));
+        assert_has(toolhost("call", "view_text_file", "file_path=./secrets/k")->err, "sensitive");
+        assert_has(
+            output_of(toolhost("call", "view_text_file", fmt("file_path=%s/link/open", here))),
+            "text");
+    }
+    put("toolhost.ini", "[plugin.files]\n[permissions]\ndangerous_folders = "
+                        "/work/secrets\npath_parameters = view_text_file.pth");
+    assert_has(toolhost("call", "view_text_file", "file_path=secrets/k")->err, "sensitive");
+    assert_has(toolhost("check")->out, "view_text_file.pth, but the tool has no such parameter");
+}
+
+TEST(an_allow_rule_names_a_path_as_its_tool_does_and_no_link_widens_it) {
+    add_tools();
+    put("root/other/a", "");
+    assert_int_equal(symlink("other", "root/out"), 0);
+    service *s = serve_with(
+        start_model(),
+        "allow = write_text_file(file_path=/work/notes/*), write_text_file(file_path=plan.md), "
+        "write_text_file(file_path=out/*)\n[plugin.files]\nsetting.roots = root");
+
+    static const char *const cases[][2] = {{"/work/notes/a.md", "y"}, {"/work/notes/../a.md", "?"},
+                                           {"/work/NOTES/a.md", "?"}, {"./plan.md", "y"},
+                                           {"plan.md.sh", "?"},       {"out/a", "?"},
+                                           {"other/a", "?"}};
+    for (size_t i = 0; i < TH_LENGTH(cases); i++)
+        assert_string_equal(
+            fmt("%s %c", cases[i][0],
+                through_agent(s, "write_text_file",
+                              fmt("{'file_path':'%s','content':''}", cases[i][0]), false)),
+            fmt("%s %s", cases[i][0], cases[i][1]));
+    shut_down(s);
+}
+
+TEST(a_rule_about_a_command_sees_each_command_of_the_line) {
+    add_tools();
+    service *s = serve_with(start_model(), "allow = m_edit(command=ls *), m_edit(command=cd * && "
+                                           "make)\ndeny = m_edit(command=git push*)");
+    static const char *const cases[][2] = {{"ls -l", "y"},
+                                           {"ls a; rm b", "?"},
+                                           {"ls > a", "?"},
+                                           {"ls $(rm a)", "?"},
+                                           {"cd a && make", "y"},
+                                           {"cd a && rm b && make", "?"},
+                                           {"cd r && git  push", "n"},
+                                           {"/usr/bin/git push -f", "n"},
+                                           {"echo git push", "?"}};
+    for (size_t i = 0; i < TH_LENGTH(cases); i++)
+        assert_string_equal(
+            fmt("%s %c", cases[i][0],
+                through_agent(s, "m_edit", fmt("{'command':'%s'}", cases[i][0]), false)),
+            fmt("%s %s", cases[i][0], cases[i][1]));
+    shut_down(s);
+}
