@@ -42,7 +42,8 @@ static void bind_terms(sqlite3_stmt *insert, int column, const char *text, size_
 }
 
 /* Takes over both texts. */
-static void add(builder *b, bool is_skill, const char *name, th_buf *about, th_buf *details) {
+static th_document *add(builder *b, bool is_skill, const char *name, th_buf *about,
+                        th_buf *details) {
     for (size_t table = 0; table < TABLES; table++) {
         sqlite3_stmt *insert = b->inserts[table];
         sqlite3_bind_int64(insert, 1, (sqlite3_int64)b->index->documents.count);
@@ -52,12 +53,13 @@ static void add(builder *b, bool is_skill, const char *name, th_buf *about, th_b
         sqlite3_reset(insert);
     }
     th_document *document = TH_NEW(th_document);
-    *document =
-        (th_document){is_skill, th_strdup(name), th_sprintf("%s: %s", name, th_buf_text(about))};
+    *document = (th_document){is_skill, th_strdup(name), th_strdup(name),
+                              th_sprintf("%s: %s", name, th_buf_text(about))};
     th_replace(&document->summary, th_text_excerpt(document->summary, SUMMARY_COLUMNS));
     th_list_add(&b->index->documents, document);
     th_buf_free(about);
     th_buf_free(details);
+    return document;
 }
 
 static void add_parameters(th_buf *out, const th_json *schema) {
@@ -76,9 +78,9 @@ static void add_tool(builder *b, const th_entry *entry) {
     add_parameters(&details, th_json_get(definition, "inputSchema"));
     TH_EACH (const th_group, group, &entry->groups)
         th_buf_printf(&details, "%s ", group->name);
-    add(b, false, entry->full_name, &about, &details);
-    th_replace(&((th_document *)b->index->documents.items[b->index->documents.count - 1])->name,
-               th_strdup(entry->name));
+    th_document *document = add(b, false, entry->full_name, &about, &details);
+    th_replace(&document->name, th_strdup(entry->name));
+    th_replace(&document->own_name, th_strdup(entry->tool->name));
 }
 
 static void add_skill(builder *b, const th_card *card) {
@@ -169,6 +171,7 @@ bool th_index_score(const th_index *index, const char *query, double *scores, ch
 void th_index_clear(th_index *index) {
     TH_EACH (th_document, document, &index->documents) {
         free(document->name);
+        free(document->own_name);
         free(document->summary);
     }
     th_list_free_all(&index->documents);

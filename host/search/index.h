@@ -6,8 +6,8 @@
 
 typedef struct {
     bool is_skill;
-    char *name;
-    char *summary; /* what is embedded */
+    char *name, *own_name; /* the second has no prefix */
+    char *summary;         /* what is embedded */
 } th_document;
 
 typedef struct {

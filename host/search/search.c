@@ -7,6 +7,8 @@
 #include "search/vectors.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 enum { EMBEDDING_PATIENCE_MS = 10000, EMBEDDING_REST_MS = 30000, QUOTE_COLUMNS = 400 };
 
@@ -59,6 +61,18 @@ static void blend(searcher *self, double *scores) {
     free(error);
 }
 
+/* What is asked for by its name comes first, however common the name's words are. */
+static void favour_named(const th_list *documents, const char *query, double *scores) {
+    char *name = th_text_trim(query, strlen(query));
+    double best = 0;
+    for (size_t i = 0; i < documents->count; i++)
+        best = scores[i] > best ? scores[i] : best;
+    TH_EACH (const th_document, document, documents)
+        if (strcasecmp(document->name, name) == 0 || strcasecmp(document->own_name, name) == 0)
+            scores[document_index] += best + 1;
+    free(name);
+}
+
 static void work(th_job *job) {
     searcher *self = TH_OWNER(job, searcher, job);
     if (self->catalog) {
@@ -73,6 +87,7 @@ static void work(th_job *job) {
     self->count = 0;
     if (!self->error && th_index_score(&self->index, self->query->text, scores, &self->error))
         blend(self, scores);
+    favour_named(documents, self->query->text, scores);
     TH_EACH (const th_document, document, documents)
         if (scores[document_index] > 0)
             self->hits[self->count++] = (th_hit){document, scores[document_index], document_index};

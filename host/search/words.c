@@ -55,15 +55,33 @@ static const char *end_of_word(const char *text) {
     }
 }
 
-void th_words_split(const char *text, th_list *words) {
+/* Chinese keyboards type U+FF01 to U+FF5E for "!" to "~". */
+static char *narrowed(const char *text) {
+    th_buf out = {0};
     for (const char *end; *text; text = end) {
-        kind first = kind_at(text);
-        end = first == GAP || first == HAN ? next_of(text) : end_of_word(text);
-        if (first != GAP)
-            add(words, text, end);
-        if (first == HAN && kind_at(end) == HAN)
-            add(words, text, next_of(end));
+        end = next_of(text);
+        int offset = *text == '\xEF' && end - text == 3
+                         ? ((text[1] & 0x3F) << 6 | (text[2] & 0x3F)) - 0xF01
+                         : -1;
+        if (offset >= 0 && offset <= '~' - '!')
+            th_buf_putc(&out, (char)('!' + offset));
+        else
+            th_buf_add(&out, text, (size_t)(end - text));
     }
+    return th_buf_take(&out);
+}
+
+void th_words_split(const char *text, th_list *words) {
+    char *narrow = strchr(text, '\xEF') ? narrowed(text) : NULL;
+    for (const char *at = narrow ?: text, *end; *at; at = end) {
+        kind first = kind_at(at);
+        end = first == GAP || first == HAN ? next_of(at) : end_of_word(at);
+        if (first != GAP)
+            add(words, at, end);
+        if (first == HAN && kind_at(end) == HAN)
+            add(words, at, next_of(end));
+    }
+    free(narrow);
 }
 
 void th_words_to_trigrams(const th_list *words, th_list *trigrams) {

@@ -37,6 +37,16 @@ TEST(it_ranks_by_name_description_parameters_and_skill_text_in_both_languages) {
     hang_up(c);
 }
 
+TEST(a_name_finds_its_tool_first_and_full_width_letters_are_letters) {
+    put("tools.list", dq("[{'name':'fetch_all','description':'Fetch, fetch and "
+                         "fetch'},{'name':'fetch','description':'Get the text of a page or a PDF "
+                         "from somewhere on the web'}]"));
+    client *c = connect_to(TOOLS "prefix = web");
+    assert_string_equal(tools_for(c, "Fetch "), "web_fetch web_fetch_all");
+    assert_string_equal(tools_for(c, "ＰＤＦ"), "web_fetch");
+    hang_up(c);
+}
+
 TEST(it_leaves_out_what_is_equipped_denied_or_external) {
     put_tools();
     client *c = connect_to(
