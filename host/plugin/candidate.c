@@ -184,6 +184,24 @@ static bool wants_isolation(const th_candidate *c, const th_plugin_config *confi
     return c->kind == TH_FROM_FFI || config->memory_limit || c->loading->config->isolate == TH_ON;
 }
 
+/* What th_about_host answers. */
+static th_json *host_facts(const th_candidate *c, const th_plugin_config *config) {
+    char *workspace = th_path_canonical(c->loading->config->workspace),
+         *supervisor = th_path_join(c->loading->home, "toolhost-worker");
+    th_buf keys = {0};
+    TH_JSON_EACH (setting, config->settings)
+        th_buf_printf(&keys, "%s\n", th_json_key(setting));
+    th_json *facts = th_json_object();
+    th_json_add_text(facts, "config_folder", c->loading->config->folder);
+    th_json_add_text(facts, "workspace", workspace);
+    th_json_add_text(facts, "supervisor", supervisor);
+    th_json_add_text(facts, "settings", th_buf_text(&keys));
+    th_buf_free(&keys);
+    free(workspace);
+    free(supervisor);
+    return facts;
+}
+
 void th_candidate_start(th_candidate *c) {
     const th_config *host = c->loading->config;
     const th_plugin_config *config = th_candidate_config(c, c->name);
@@ -198,12 +216,8 @@ void th_candidate_start(th_candidate *c) {
         }
         isolate = false;
     }
-    th_json *spec = spec_of(c, c->copy.path), *facts = th_json_add(spec, "host", th_json_object());
-    th_json_add_text(facts, "config_folder", host->folder);
-    th_json_add_text(facts, "workspace", host->workspace);
-    char *supervisor = th_path_join(c->loading->home, "toolhost-worker");
-    th_json_add_text(facts, "supervisor", supervisor);
-    free(supervisor);
+    th_json *spec = spec_of(c, c->copy.path);
+    th_json_add(spec, "host", host_facts(c, config));
     th_json_add(spec, "settings", th_json_copy(config->settings) ?: th_json_object());
     th_json_add(spec, "memory_limit", th_json_int(config->memory_limit ?: host->memory_limit));
     th_backend_setup setup = {

@@ -36,13 +36,19 @@ th_json *th_facts_gather(const th_caller *caller, const th_json *meta, const cha
 }
 
 void th_facts_add_skills(th_json *facts, const th_view *view) {
-    th_json *folders = th_json_add(facts, "skills", th_json_object());
+    th_json *folders = th_json_add(facts, "skills", th_json_object()),
+            *needs = th_json_add(facts, "skill_needs", th_json_object());
     th_buf names = {0};
     TH_EACH (const th_card, card, &view->catalog->skills->all) {
         if (th_view_skill_bar(view, card))
             continue;
         th_json_add_text(folders, card->name, card->folder);
         th_buf_printf(&names, "%s\n", card->name);
+        th_buf needed = {0};
+        TH_EACH (const th_card, other, &card->needs)
+            th_buf_printf(&needed, "%s\n", other->name);
+        th_json_add_text(needs, card->name, needed.text);
+        th_buf_free(&needed);
     }
     th_json_add_text(facts, "skill_names", th_buf_text(&names));
     th_buf_free(&names);

@@ -13,37 +13,53 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_FOLDERS = 1000 };
+enum { MAX_LISTED_FOLDERS = 1000 };
 
 typedef struct {
     const th_skill *skill;
-    char *root;  /* the real path of its folder */
-    size_t most; /* files to list */
+    char *root;           /* the real path of its folder */
+    size_t most;          /* files to list */
+    th_list *unreachable; /* for a copy, else NULL: gets the links that lead outside, or nowhere */
 } skill_folder;
 
-/* Hidden and generated files would only fill the list. */
-static bool is_clutter(const char *name) {
-    return *name == '.' || th_text_is(name, "node_modules") || th_text_is(name, "__pycache__");
+/* Hidden and generated files would only fill a list, but a copy's scripts need their modules. */
+static bool is_clutter(const skill_folder *in, const char *name) {
+    return *name == '.' || (!in->unreachable && th_text_is(name, "node_modules")) ||
+           th_text_is(name, "__pycache__");
+}
+
+/* A link to a folder is not followed upwards, nor from inside another, so that each walk ends. */
+static bool may_enter(const skill_folder *in, const char *prefix, const char *real,
+                      const char *name, const char *target) {
+    char *here = th_path_join(real, ""), *there = th_path_join(target, ""),
+         *direct = th_path_join(in->root, prefix);
+    bool is_link = !th_text_starts(target, here) || strcmp(target + strlen(here), name) != 0,
+         may = !is_link || (th_text_is(here, direct) && !th_text_starts(here, there));
+    free(here);
+    free(there);
+    free(direct);
+    return may;
 }
 
 /* `prefix` is empty or ends in "/", as does each of `folders`. */
 static void list_folder(const skill_folder *in, const char *prefix, th_list *files,
-                        th_list *folders, th_list *visited) {
+                        th_list *folders) {
     char *real = th_path_beneath(in->root, prefix);
     th_list names = {0};
-    if (real && !th_list_has_text(visited, real)) {
-        th_list_add(visited, th_strdup(real));
+    if (real)
         th_folder_list(real, &names);
-    }
     TH_EACH (const char, name, &names) {
         char *relative = th_sprintf("%s%s", prefix, name);
-        bool wanted = !is_clutter(name) && strcmp(relative, th_path_name(in->skill->file)) != 0;
-        char *target =
-            wanted && files->count <= in->most ? th_path_beneath(in->root, relative) : NULL;
-        if (target && th_path_is_folder(target))
-            th_list_add(folders, th_sprintf("%s/", relative));
-        else if (target)
+        bool wanted = !is_clutter(in, name) &&
+                      strcmp(relative, th_path_name(in->skill->file)) != 0 &&
+                      files->count <= in->most;
+        char *target = wanted ? th_path_beneath(in->root, relative) : NULL;
+        if (wanted && !target && in->unreachable)
+            th_list_add(in->unreachable, th_strdup(relative));
+        else if (target && !th_path_is_folder(target))
             th_list_add(files, th_strdup(relative));
+        else if (target && may_enter(in, prefix, real, name, target))
+            th_list_add(folders, th_sprintf("%s/", relative));
         free(target);
         free(relative);
     }
@@ -54,19 +70,19 @@ static void list_folder(const skill_folder *in, const char *prefix, th_list *fil
 /* Breadth first, so that what is cut from a long list is what lies deepest. Returns false if it
  * is cut. */
 static bool list_files(const skill_folder *in, const char *prefix, th_list *files) {
-    th_list folders = {0}, visited = {0};
+    size_t most_folders = in->unreachable ? in->most : MAX_LISTED_FOLDERS;
+    th_list folders = {0};
     th_list_add(&folders, th_strdup(prefix));
-    for (size_t i = 0; i < folders.count && i < MAX_FOLDERS && files->count <= in->most; i++)
-        list_folder(in, folders.items[i], files, &folders, &visited);
-    bool is_whole = files->count <= in->most && folders.count <= MAX_FOLDERS;
+    for (size_t i = 0; i < folders.count && i < most_folders && files->count <= in->most; i++)
+        list_folder(in, folders.items[i], files, &folders);
+    bool is_whole = files->count <= in->most && folders.count <= most_folders;
     th_list_sort_texts(files);
     th_list_free_all(&folders);
-    th_list_free_all(&visited);
     return is_whole;
 }
 
-bool th_skill_list_files(const th_skill *skill, size_t most, th_list *files) {
-    skill_folder in = {skill, th_path_canonical(skill->folder), most};
+bool th_skill_list_files(const th_skill *skill, size_t most, th_list *files, th_list *unreachable) {
+    skill_folder in = {skill, th_path_canonical(skill->folder), most, unreachable};
     bool is_whole = list_files(&in, "", files);
     free(in.root);
     return is_whole;
@@ -217,7 +233,7 @@ bool th_skill_path_is_instructions(const char *path) {
 }
 
 th_json *th_skill_load(const th_skill *skill, const char *path, const char *place, char **error) {
-    skill_folder in = {skill, realpath(skill->folder, NULL), TH_MAX_LISTED_FILES};
+    skill_folder in = {skill, realpath(skill->folder, NULL), TH_MAX_LISTED_FILES, NULL};
     while (th_text_starts(path, "./"))
         path += 2;
     th_json *result = NULL;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/front_matter.h"
+#include "base/log.h"
 #include "base/random.h"
 #include "skills/files.h"
 #include "skills/library.h"
@@ -49,14 +50,18 @@ bool th_parcel_read(th_parcel *parcel, const th_skill *skill, char **error) {
     const char *text = own(parcel, th_file_read_text(skill->file, TH_MAX_SKILL_FILE, error));
     th_json *front_matter =
         text ? th_front_matter_parse(skill->file, text, &parcel->draft.body, error) : NULL;
-    th_list paths = {0};
+    th_list paths = {0}, unreachable = {0};
     bool ok =
         front_matter &&
-        (th_skill_list_files(skill, MAX_FILES, &paths) ||
+        (th_skill_list_files(skill, MAX_FILES, &paths, &unreachable) ||
          TH_FAIL(error, "the skill in %s has more than %d files", skill->folder, MAX_FILES)) &&
         read_files(parcel, skill, &paths, error);
     parcel->draft.front_matter = ok ? own(parcel, th_json_print(front_matter)) : NULL;
     th_json_free(front_matter);
+    TH_EACH (const char, link, &unreachable)
+        th_warn("%s/%s is not copied: it is a link to nothing inside its skill", skill->folder,
+                link);
+    th_list_free_all(&unreachable);
     th_list_free_all(&paths);
     return ok;
 }
@@ -75,7 +80,7 @@ static char *version_of(const th_library *library) {
     uint64_t hash = 0;
     TH_EACH (const th_skill, skill, &library->seen) {
         th_list paths = {0};
-        th_skill_list_files(skill, MAX_FILES, &paths);
+        th_skill_list_files(skill, MAX_FILES, &paths, &paths);
         th_list_add(&paths, th_strdup(th_path_name(skill->file)));
         TH_EACH (const char, relative, &paths) {
             char *path = th_path_join(skill->folder, relative);
@@ -112,9 +117,9 @@ char *th_folder_fetch(const char *folder, const char *known, th_copy *copy, char
         const char *inside = strlen(skill->folder) > strlen(folder) ? skill->folder + strlen(folder)
                                                                     : th_path_name(skill->folder);
         th_parcel parcel = {0};
-        if (skill->failure)
-            th_error_set(error, "%s", skill->failure);
-        else if (th_parcel_read(&parcel, skill, error))
+        /* A faulty skill is copied too, so that the copy's scan names it and skips it. */
+        if (skill->failure ? read_files(&parcel, skill, &(th_list){0}, error)
+                           : th_parcel_read(&parcel, skill, error))
             add_files(copy, inside + strspn(inside, "/"), &parcel.draft, error);
         th_parcel_clear(&parcel);
     }

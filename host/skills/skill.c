@@ -123,7 +123,7 @@ th_skill *th_skill_read(const char *file, const struct stat *status, const char 
     skill->repository = th_strdup(repository);
     skill->folder_stamp = th_path_stamp(skill->folder);
     if (read_skill(skill, &skill->failure))
-        th_skill_list_files(skill, TH_MAX_LISTED_FILES, &skill->files);
+        th_skill_list_files(skill, TH_MAX_LISTED_FILES, &skill->files, NULL);
     skill->version = skill->version ?: th_strdup(version);
     return skill;
 }

@@ -7,6 +7,10 @@ static words split_command(th_call *call, const char *text) {
     words list = {0};
     char *out = th_alloc(call, strlen(text) + 1), *word = NULL, quote = '\0';
     for (const char *at = text; out && *at; at++) {
+        if (quote != '\'' && at[0] == '\\' && at[1] == '\n') {
+            at++;
+            continue;
+        }
         if (!quote && (*at == ' ' || *at == '\t' || (*at == '\n' && !at[strspn(at, " \t\n")]))) {
             out += word != NULL;
             word = NULL;
@@ -34,13 +38,6 @@ static words split_command(th_call *call, const char *text) {
     return quote ? (words){0} : list;
 }
 
-static bool has_star(words entries) {
-    for (size_t i = 0; i < entries.count; i++)
-        if (strcmp(entries.items[i], "*") == 0)
-            return true;
-    return false;
-}
-
 /* An entry is the words that a command must start with. A "*" matches no slash and no "..". */
 static bool lists(th_call *call, words entries, words command) {
     for (size_t i = 0; i < entries.count; i++) {
@@ -52,14 +49,14 @@ static bool lists(th_call *call, words entries, words command) {
         if (same == entry.count)
             return true;
     }
-    return has_star(entries);
+    return has_word(entries, "*");
 }
 
 words permit_command(th_call *call, const char *text) {
     const char *texts[] = {th_setting(call, "allow", ""), th_about_call(call, "commands") ?: "*"};
     words allowed[] = {split_list(call, texts[0], ","), split_list(call, texts[1], ",")},
           command = {0};
-    if (has_star(allowed[0]) && has_star(allowed[1])) {
+    if (has_word(allowed[0], "*") && has_word(allowed[1], "*")) {
         ADD_WORDS(call, &command, "/bin/sh", "-c", text);
         return command;
     }
@@ -98,7 +95,7 @@ void warn_of_wide_entries(th_call *call) {
     words entries = split_list(call, th_setting(call, "allow", NULL), ",");
     if (!entries.count)
         th_log(call, TH_LOG_WARNING, "setting.allow is empty, so no command can run");
-    if (has_star(entries) && is_sandbox(call, "none"))
+    if (has_word(entries, "*") && is_sandbox(call, "none"))
         th_log(call, TH_LOG_WARNING, "it allows a full shell with no sandbox");
     for (size_t i = 0; i < entries.count; i++)
         if (is_wide(split_list(call, entries.items[i], " ")))

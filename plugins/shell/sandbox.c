@@ -10,7 +10,7 @@
 
 #define HOME "/home/user"
 
-/* Each mount costs time. Past this many skills, only those that the command names are mounted. */
+/* Each mount costs time. Past this many skills, only those in use are mounted. */
 enum { MAX_SKILLS_MOUNTED = 64, MAX_DEPTH_SEARCHED = 4 };
 
 typedef struct {
@@ -72,14 +72,30 @@ static void hide_private_files(const builder *b, const char *folder, const char 
         closedir(listing);
 }
 
+/* Those that the command names, and those that they require. */
+static words skills_in_use(th_call *call, words names, words command) {
+    words used = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        if (!mentions(command, th_format(call, "/skills/%s", names.items[i])))
+            continue;
+        words needed = split_list(call, th_skill_needs(call, names.items[i]), "\n");
+        add_word(call, &needed, names.items[i]);
+        for (size_t j = 0; j < needed.count; j++)
+            if (!has_word(used, needed.items[j]))
+                add_word(call, &used, needed.items[j]);
+    }
+    return used;
+}
+
 static void mount_skills(const builder *b, words command) {
     th_call *call = b->call;
     words names = split_list(call, th_skill_names(call), "\n");
+    if (names.count > MAX_SKILLS_MOUNTED)
+        names = skills_in_use(call, names, command);
     for (size_t i = 0; i < names.count; i++) {
         const char *folder = th_skill_folder(call, names.items[i]),
                    *place = folder ? place_skill(call, names.items[i], folder) : NULL;
-        if (!place || access(folder, F_OK) != 0 ||
-            (names.count > MAX_SKILLS_MOUNTED && !mentions(command, place)))
+        if (!place || access(folder, F_OK) != 0)
             continue;
         b->mount(call, &b->out->command, folder, place, false);
         hide_private_files(b, folder, place, MAX_DEPTH_SEARCHED);
@@ -95,9 +111,11 @@ static void mount_grants(const builder *b, words command, const char *work) {
     words folders = split_list(call, th_setting(call, "read_only_roots", NULL), ",");
     for (size_t i = 0; i < folders.count; i++) {
         char *real = th_alloc(call, PATH_MAX);
-        if (real && realpath(th_config_path(call, folders.items[i]), real))
-            b->mount(call, &b->out->command, real,
-                     *folders.items[i] == '/' ? folders.items[i] : real, false);
+        if (!real || !realpath(th_config_path(call, folders.items[i]), real))
+            continue;
+        b->mount(call, &b->out->command, real, real, false);
+        if (*folders.items[i] == '/' && strcmp(folders.items[i], real) != 0)
+            b->mount(call, &b->out->command, real, folders.items[i], false);
     }
     if (!work)
         return;
@@ -112,6 +130,11 @@ static words variables(const builder *b, const char *home) {
     th_call *call = b->call;
     words list = {0}, names = split_list(call, th_setting(call, "env", NULL), ","),
           folders = split_list(call, th_setting(call, "path", NULL), ",");
+    words keys = split_list(call, th_about_host(call, "settings"), "\n");
+    for (size_t i = 0; i < keys.count; i++)
+        if (strncmp(keys.items[i], "env.", strlen("env.")) == 0 &&
+            !has_word(names, keys.items[i] + strlen("env.")))
+            add_word(call, &names, keys.items[i] + strlen("env."));
     const char *path = "";
     for (size_t i = 0; i < folders.count; i++)
         path = th_format(call, "%s%s:", path,

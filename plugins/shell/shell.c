@@ -56,6 +56,19 @@ static void start(th_call *call) {
                 result.output);
 }
 
+/* What the system says of these two is misleading. */
+static const char *hint_for(th_call *call, outcome result) {
+    enum { NOT_RUNNABLE = 126, NOT_FOUND = 127 };
+    if (WEXITSTATUS(result.status) == NOT_FOUND && strstr(result.output, "/skills/"))
+        return "\n  hint: if the script is there, its #! line ends in CRLF or names a missing "
+               "program";
+    if (WEXITSTATUS(result.status) == NOT_RUNNABLE && geteuid() == 0 && !is_sandbox(call, "none"))
+        return th_format(
+            call, "\n  hint: commands run as user %d, who must be able to read and run the file",
+            NOBODY);
+    return "";
+}
+
 static const char *execute_shell_command(th_call *call, const char *command, int timeout) {
     long long most = most_seconds(call);
     int seconds = timeout < most ? timeout : (int)most;
@@ -71,7 +84,8 @@ static const char *execute_shell_command(th_call *call, const char *command, int
     else if (WIFSIGNALED(result.status))
         th_fail(call, "%s%s[killed by signal %d]", result.output, gap, WTERMSIG(result.status));
     else if (result.status != 0)
-        th_fail(call, "%s%s[exit status %d]", result.output, gap, WEXITSTATUS(result.status));
+        th_fail(call, "%s%s[exit status %d]%s", result.output, gap, WEXITSTATUS(result.status),
+                hint_for(call, result));
     return *result.output ? result.output : "(no output)";
 }
 

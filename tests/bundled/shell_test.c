@@ -179,3 +179,32 @@ TEST(a_misspelt_or_mistyped_setting_is_named) {
     put("toolhost.ini", "[plugin.shell]\nsetting.network = 512MB");
     assert_has(toolhost("check")->out, "setting.network must be true or false");
 }
+
+static void take_untidy_settings(void) {
+    assert_has(
+        attempt("setting.allow = \"ls\"，printenv\nsetting.env.FOO = bar", "printenv \\\n FOO"),
+        "bar\n");
+    put("tools-1.0/vend", "#!/bin/sh\necho vended\n");
+    put("skills/dos/SKILL.md", "---\ndescription: Any\n---\n");
+    put("skills/dos/run.sh", "#!/bin/sh\r\n");
+    assert_status(shell("chmod +x tools-1.0/vend skills/dos/run.sh; ln -sfn tools-1.0 tools"), 0);
+    const char *tools = fmt("%s/tools", output_of(run("pwd")));
+    assert_has(attempt(fmt("setting.allow = vend\nsetting.path = %s\nsetting.read_only_roots = %s",
+                           tools, tools),
+                       "vend"),
+               "vended");
+    assert_has(attempt("setting.allow = /skills/*/*", "/skills/dos/run.sh"), "CRLF");
+}
+
+TEST(lists_links_and_scripts_work_as_people_make_them) { for_each_user(take_untidy_settings); }
+
+static void use_a_required_skill(void) {
+    for (int i = 0; i < 64; i++)
+        put(fmt("skills/s%d/SKILL.md", i), "---\ndescription: Any\n---\n");
+    put("skills/app/SKILL.md", "---\ndescription: Any\nrequires: s7\n---\n");
+    assert_string_equal(in_shell("cd /skills/app; ls .."), "app\ns7\n");
+}
+
+TEST(among_many_skills_a_script_has_those_that_its_own_requires) {
+    for_each_user(use_a_required_skill);
+}

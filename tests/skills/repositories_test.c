@@ -24,7 +24,8 @@ TEST(a_plugins_repository_is_synced_while_the_host_runs_and_its_last_good_copy_s
     add_plugin("shelf");
     put("shelf", "a/SKILL.md=---|description: A|---|first\n");
     client *c = connect_to(TEAM "sync = 50ms\ntoken = very-secret");
-    list_tools(c);
+    while (!strstr(show(list_tools(c)), "<name>a</name>"))
+        await_method(c, "notifications/tools/list_changed");
     assert_has(load(c, "a"), "first");
     put("next",
         "a/SKILL.md=---|description: New|---|second\ndeep/er/b/SKILL.md=---|description: B|---\n");
@@ -108,6 +109,27 @@ TEST(an_eager_folder_serves_after_it_has_gone) {
     assert_string_equal(
         output_of(toolhost("call", "load_skill_through_path", "skillId=a", "path=notes.md")),
         "kept");
+}
+
+TEST(a_copy_has_modules_and_linked_folders_and_names_what_it_leaves_out) {
+    put_skill("team/good", "");
+    put("team/bad/SKILL.md", "No front matter");
+    put("team/good/scripts/r.sh", "script");
+    put("team/good/node_modules/x/i.js", "module");
+    assert_status(shell("cd team/good && ln -s scripts bin && ln -s .. scripts/up && ln -s "
+                        "../bad/SKILL.md out"),
+                  0);
+    put("toolhost.ini", "[skills.t]\npath = team\nlazy = false\n");
+    process *list = toolhost("skills", "list");
+    assert_has(output_of(list), "has no front matter");
+    assert_has(list->err, "good/out is not copied");
+    assert_string_equal(output_of(toolhost("call", "load_skill_through_path", "skillId=good",
+                                           "path=node_modules/x/i.js")),
+                        "module");
+    assert_status(toolhost("skills", "push", "team/good"), 0);
+    assert_string_equal(
+        output_of(shell("cd skills/good && find . -type f | LC_ALL=C sort | xargs")),
+        "./SKILL.md ./bin/r.sh ./node_modules/x/i.js ./scripts/r.sh");
 }
 
 TEST(a_client_is_told_of_a_new_folder_without_asking) {

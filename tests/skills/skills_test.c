@@ -1,6 +1,7 @@
 #include "support/client.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,8 +45,19 @@ TEST(the_tool_is_offered_only_while_there_is_a_skill) {
     put_skill("skills/a", "a", "New");
     assert_has(catalogue(c), "New");
     assert_status(shell("rm -r skills/a"), 0);
-    assert_has(load(c, "a", "SKILL.md"), "has been removed");
     assert_null(find_by(list_tools(c), "name", "load_skill_through_path"));
+    hang_up(c);
+}
+
+TEST(a_skill_that_goes_between_two_scans_is_said_to_be_removed) {
+    put_skill("skills/a", "a", "Old");
+    client *c = connect_to("");
+    assert_has(catalogue(c), "Old");
+    kill(c->process->pid, SIGSTOP);
+    assert_status(shell("rm -r skills/a"), 0);
+    int id = send_call(c, "load_skill_through_path", "{'skillId':'a'}");
+    kill(c->process->pid, SIGCONT);
+    assert_has(reply_text(await_reply(c, id)), "has been removed");
     hang_up(c);
 }
 
@@ -55,9 +67,11 @@ TEST(front_matter_is_cached_by_mtime_and_size_and_the_body_is_read_when_asked_fo
     assert_int_equal(stat("skills/a/SKILL.md", &before), 0);
     client *c = connect_to("");
     assert_has(catalogue(c), ">one<");
+    kill(c->process->pid, SIGSTOP);
     put("skills/a/SKILL.md", "---\ndescription: two\n---\nnew");
     utimensat(AT_FDCWD, "skills/a/SKILL.md", (struct timespec[]){before.st_atim, before.st_mtim},
               0);
+    kill(c->process->pid, SIGCONT);
     assert_has(catalogue(c), ">one<");
     assert_has(load(c, "a", "SKILL.md"), "new");
     before.st_mtim.tv_sec++;
