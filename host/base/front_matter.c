@@ -88,18 +88,32 @@ static th_json *salvage(const char *start, const char *end) {
     return all;
 }
 
-/* YAML would end `description: Post to #general` at the "#". Only " # " starts a comment here. */
+static bool is_prose(const char *key) {
+    return strcasecmp(key, "description") == 0 || strcasecmp(key, "requirement") == 0 ||
+           strcasecmp(key, "effect") == 0;
+}
+
+static void restore_hash(th_json *object, const th_json *typed) {
+    const char *read = th_json_get_text(object, th_json_key(typed)), *text = th_json_text(typed);
+    const char *rest = read && th_text_starts(text, read) ? text + strlen(read) : "";
+    if (th_text_starts(rest, " #") && !strchr(" \t", rest[2]))
+        th_json_set(object, th_json_key(typed), th_json_string(text));
+}
+
+/* YAML would end `description: Post to #general` at the "#". In prose, only " # " starts a comment.
+ */
 static void restore_hashes(th_json *front, const char *start, const char *end) {
     for (const char *line = start; line < end; line = next_line(line)) {
-        const char *hash = memmem(line, strcspn(line, "\n"), " #", 2);
-        th_json *whole =
-            hash && !strchr(" \t\n", hash[2]) ? take_literally(line, next_line(line)) : NULL;
-        const th_json *typed = th_json_first(whole);
-        const char *read = typed ? th_json_get_text(front, th_json_key(typed)) : NULL;
-        if (read && th_text_starts(th_json_text(typed), read) &&
-            th_text_starts(th_json_text(typed) + strlen(read), " #") && strchr(read, ' '))
-            th_json_set(front, th_json_key(typed), th_json_string(th_json_text(typed)));
+        char *key = th_strndup(skip_spaces(line), strcspn(skip_spaces(line), ":\n"));
+        th_json *whole = is_prose(key)
+                             ? take_literally(line, next_entry(line, end, skip_spaces(line) - line))
+                             : NULL;
+        if (whole) {
+            restore_hash(front, th_json_first(whole));
+            restore_hash(th_json_get(front, "metadata"), th_json_first(whole));
+        }
         th_json_free(whole);
+        free(key);
     }
 }
 

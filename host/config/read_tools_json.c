@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "config/config.h"
+#include "config/env_file.h"
 #include "toolkit/tool.h"
 
 #include <string.h>
@@ -163,33 +164,18 @@ static bool read_disabled(reader *r, const th_json *value, void *field, char **e
     return read_switch(r, value, false, field, error);
 }
 
-static void add_variable(th_json *variables, const char *line) {
-    line += th_text_starts(line, "export ") ? strlen("export ") : 0;
-    const char *equals = strchr(line, '=');
-    if (!equals || *line == '#')
-        return;
-    char *name = th_text_trim(line, (size_t)(equals - line)),
-         *value = th_text_trim(equals + 1, strlen(equals + 1));
-    if (!strchr("\"'", *value) && strstr(value, " #"))
-        th_replace(&value, th_text_trim(value, (size_t)(strstr(value, " #") - value)));
-    th_replace(&value, th_unquote(value));
-    if (!th_json_get(variables, name))
-        th_json_add_text(variables, name, value);
-    free(name);
-    free(value);
-}
-
 static bool read_env_file(reader *r, const th_json *value, void *field, char **error) {
     th_json **variables = field;
-    char *path = NULL, *text = read_path(r, value, &path, error) && path
-                                   ? th_file_read_text(path, TH_MAX_CONFIG_SIZE, error)
-                                   : NULL;
+    char *path = NULL;
+    th_json *found =
+        read_path(r, value, &path, error) && path ? th_env_file_read(path, error) : NULL;
     *variables = *variables ?: th_json_object();
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        add_variable(*variables, line + strspn(line, " \t"));
+    TH_JSON_EACH (variable, found)
+        if (!th_json_get(*variables, th_json_key(variable)))
+            th_json_add_text(*variables, th_json_key(variable), th_json_text(variable));
     if (path)
         th_list_add(&r->config->files, path);
-    free(text);
+    th_json_free(found);
     return !*error;
 }
 

@@ -22,7 +22,11 @@ static int run(char **command) {
     execvp(command[0], command);
     int cause = errno;
     fprintf(stderr, "cannot run %s: %s\n", command[0], strerror(cause));
-    if (cause == ENOENT && strchr(command[0], ' '))
+    if (cause == ENOENT && strchr(command[0], '/') && access(command[0], F_OK) == 0)
+        fputs("hint: the file is there, so its interpreter is not; check its #! line, which must "
+              "not end in CRLF\n",
+              stderr);
+    else if (cause == ENOENT && strchr(command[0], ' '))
         fputs("hint: in tools.json, \"command\" is the program alone, and \"args\" has the rest\n",
               stderr);
     return cause == ENOENT ? NOT_FOUND : NOT_RUNNABLE;

@@ -62,4 +62,11 @@ TEST(a_hash_inside_a_sentence_is_text) {
         "f", "---\ndescription: Post to #general now\nname: a #x\nb: c d # note\n---\n",
         &(const char *){NULL}, &error));
     assert_json(front, "{'description':'Post to #general now','name':'a','b':'c d'}");
+    front = keep_json(th_front_matter_parse(
+        "f",
+        "---\ndescription: 发布到 #general 频道\ntools: a, b #c\nrequirement: Posts\n  to #x "
+        "now\nmetadata:\n  effect: Use #y\n---\n",
+        &(const char *){NULL}, &(char *){NULL}));
+    assert_json(front, "{'description':'发布到 #general 频道','tools':'a, b','requirement':'Posts "
+                       "to #x now','metadata':{'effect':'Use #y'}}");
 }
