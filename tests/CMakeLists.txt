@@ -33,6 +33,9 @@ foreach(source ${tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
+# The suite times its scenarios, and runs them all at once.
+set_tests_properties(e2e_conformance PROPERTIES RUN_SERIAL ON)
+
 target_link_libraries(embed_library PRIVATE libtoolhost)
 
 add_executable(embedder-0.1.0 compat/0.1.0/embedder.c)

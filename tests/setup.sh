@@ -24,7 +24,7 @@ need_for_tests() {
         quietly npm ci --prefix "$peers" --no-audit --no-fund --ignore-scripts
         cp "$peers/package-lock.json" "$peers/node_modules/.installed"
     fi
-    need_from_conda llama-server 'llama.cpp=*=cpu*'
+    need_from_conda llama-server 'llama.cpp=9222=cpu*'
     need_from_conda node nodejs=22 # for the conformance suite
     need_from_conda python opentelemetry-proto
 }

@@ -12,7 +12,11 @@
 
 th_loop *th_loop_new(char **error) {
     th_loop *loop = TH_NEW(th_loop);
-    loop->events = event_base_new();
+    /* With the time cached, a timer that is set late in a long turn would fire early. */
+    struct event_config *config = th_must(event_config_new());
+    event_config_set_flag(config, EVENT_BASE_FLAG_NO_CACHE_TIME);
+    loop->events = event_base_new_with_config(config);
+    event_config_free(config);
     loop->pool = loop->events ? th_pool_new(loop) : NULL;
     if (loop->pool)
         return loop;
@@ -51,7 +55,7 @@ bool th_loop_close(th_loop *loop, int64_t patience_ms) {
     while (loop->holds && !alarm.has_rung)
         th_loop_step(loop);
     th_timer_stop(&alarm.timer);
-    bool clean = th_pool_close(loop->pool);
+    bool clean = th_pool_close(loop->pool) && !loop->holds;
     event_base_free(loop->events);
     free(loop);
     return clean;

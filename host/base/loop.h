@@ -25,8 +25,8 @@ void th_loop_step(th_loop *loop);
  * times a second, the loop is hot: it polls for this long before it sleeps. */
 enum { TH_POLLING_US = 200 };
 void th_loop_note_input(th_loop *loop);
-/* Runs until nothing holds the loop, or for `patience_ms`, then frees it. Returns false if a pool
- * thread is still inside its work, which is then abandoned. */
+/* Runs until nothing holds the loop, or for `patience_ms`, then frees it. Returns false if
+ * something still held it, or a pool thread is still inside its work. That is then abandoned. */
 bool th_loop_close(th_loop *loop, int64_t patience_ms);
 
 /* Milliseconds on a clock that never steps back. */

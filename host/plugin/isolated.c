@@ -16,7 +16,7 @@
 enum {
     FIRST_BACKOFF_MS = 25,
     LONGEST_BACKOFF_MS = 5000,
-    AVAILABLE_TIMEOUT_US = 250000,
+    AVAILABLE_TIMEOUT_SECONDS = 1,
     STOP_PATIENCE_MS = 2000
 };
 
@@ -196,7 +196,7 @@ static void spawn(isolated *self) {
         lose_worker(self, cause);
         return;
     }
-    const struct timeval timeout = {0, AVAILABLE_TIMEOUT_US};
+    const struct timeval timeout = {AVAILABLE_TIMEOUT_SECONDS, 0};
     setsockopt(self->side_fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(self->side_fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     th_json_set(self->setup.spec, "log_json", th_json_bool(th_log_is_json()));

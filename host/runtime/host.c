@@ -12,9 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <time.h>
 
 /* Long enough for a child that ignores both EOF and SIGTERM to be killed. */
-enum { CLOSE_PATIENCE_MS = 3 * TH_CHILD_GRACE_MS };
+enum { CLOSE_PATIENCE_MS = 5 * TH_CHILD_GRACE_MS };
 
 /* Keeps the servers whose settings allow it, and replaces the rest. */
 static void arrange_servers(th_host *host) {
@@ -91,11 +93,24 @@ static bool reload(th_host *host, char **error) {
     return config != NULL;
 }
 
+/* Saving a file first empties it, and an empty config would stop every source. */
+static bool is_being_saved(const th_host *host) {
+    struct stat status;
+    TH_EACH (const char, path, &host->config->files)
+        if (stat(path, &status) == 0 && !status.st_size && labs(time(NULL) - status.st_mtime) <= 1)
+            return true;
+    return false;
+}
+
 static void on_files_changed(void *data) {
     th_host *host = data;
     uint64_t stamp = stamp_files(host);
     if (stamp == host->stamp)
         return;
+    if (is_being_saved(host)) {
+        th_watch_repeat(host->watch);
+        return;
+    }
     unsigned shortages = th_file_shortages();
     char *error = NULL;
     if (reload(host, &error))

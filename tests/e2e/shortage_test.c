@@ -62,7 +62,7 @@ TEST(a_reload_on_a_full_disk_leaves_the_old_plugin_serving) {
     client *c = connect_to("");
     assert_string_equal(call(c, "add", "{'a':1}"), "1");
     fill_up("temporary");
-    assert_status(shell("cp --remove-destination " BUILD_DIR "/tests/plugins/adder.so plugins"), 0);
+    assert_status(shell("cp " BUILD_DIR "/tests/plugins/adder.so . && mv adder.so plugins"), 0);
     await_log(c->process, NO_SPACE);
     assert_string_equal(call(c, "add", "{'a':2}"), "2");
     hang_up(c);

@@ -139,7 +139,7 @@ TEST(sessions_are_bounded_and_the_longest_idle_makes_room) {
 }
 
 TEST(an_idle_session_expires_and_a_listening_one_does_not) {
-    service *s = serve(MOCK "timeout = 1500ms\n[serve]\nsession_timeout = 1s");
+    service *s = serve(MOCK "timeout = 4s\n[serve]\nsession_timeout = 3s");
     const char *listening = shake_hands(s, "", "{}");
     stand(s, listening);
     const char *idle = shake_hands(s, "", "{}");

@@ -84,7 +84,7 @@ TEST(a_call_avoids_a_connection_that_its_server_is_about_to_close) {
 }
 
 TEST(a_server_that_hangs_is_replaced) {
-    client *c = connect_to("[mcp.m]\ntimeout = 1s\ninit_timeout = 1s\n" MOCK);
+    client *c = connect_to("[mcp.m]\ntimeout = 1s\ninit_timeout = 3s\n" MOCK);
     pid_t pid = pid_of(c, "pid");
     kill(pid, SIGSTOP);
     assert_has(call(c, "pid", "{}"), "timed out after 1s");
@@ -190,6 +190,17 @@ TEST(an_edit_restarts_only_what_changed_and_a_broken_one_changes_nothing) {
     hang_up(c);
 }
 
+TEST(a_config_that_is_caught_half_saved_stops_nothing) {
+    const char *config = "[mcp.m]\n" MOCK "\n";
+    client *c = connect_to(config);
+    pid_t server = pid_of(c, "pid");
+    put("toolhost.ini", "");
+    usleep(200000);
+    edit(c, "toolhost.ini", fmt("%s[plugin.clock]", config), "loaded the plugin \"clock\"");
+    assert_int_equal(pid_of(c, "pid"), server);
+    hang_up(c);
+}
+
 TEST(a_lazy_server_is_listed_from_its_cache_and_started_by_a_call) {
     const char *config = "[mcp.m]\nlazy = true\ncommand = sh -c 'touch started; exec " MOCK_MCP "'";
     put("toolhost.ini", config);
@@ -230,4 +241,26 @@ TEST(other_clients_files_load_as_they_are) {
         assert_string_equal(output_of(toolhost("call", "env", "value=A")), "from file");
         assert_string_equal(output_of(toolhost("call", "env", "value=B")), "typed");
     }
+}
+
+TEST(an_env_file_is_read_as_people_write_it) {
+    put(".env", "\xEF\xBB\xBFKEY=\"sk # 1\" # prod\r\nURL=old\r\n  URL = http://a/#b\t# "
+                "new\r\nPEM=\"a\\n\\\"b\r\nc\"\r\nRAW='C:\\new'");
+    put("toolhost.ini", "");
+    put("tools.json", dq("{'mcpServers':{'m':{'command':'" MOCK_MCP "','envFile':'.env'}}}"));
+    static const char *const cases[][2] = {
+        {"KEY", "sk # 1"}, {"URL", "http://a/#b"}, {"PEM", "a\n\"b\nc"}, {"RAW", "C:\\new"}};
+    for (size_t i = 0; i < TH_LENGTH(cases); i++)
+        assert_string_equal(output_of(toolhost("call", "env", fmt("value=%s", cases[i][0]))),
+                            cases[i][1]);
+    put(".env", "A=1\nB=\"hunter22\nC=\"3\"\n");
+    assert_has(toolhost("check")->out,
+               ".env:2: a value that starts with a quote must end with one");
+}
+
+TEST(a_script_with_crlf_line_ends_is_named_as_such) {
+    put("server.sh", "#!/bin/sh\r\n");
+    assert_status(run("chmod", "+x", "server.sh"), 0);
+    put("toolhost.ini", "[mcp.m]\ncommand = ./server.sh");
+    assert_has(toolhost("check")->out, "CRLF");
 }

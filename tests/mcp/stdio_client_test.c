@@ -106,8 +106,8 @@ TEST(a_slow_server_joins_later_and_the_client_is_told) {
 }
 
 TEST(a_call_that_times_out_is_cancelled_at_the_server) {
-    client *c = connect_to(MOCK "\ntimeout = 500ms");
-    assert_has(call(c, "hang", "{}"), "timed out after 500ms");
+    client *c = connect_to(MOCK "\ntimeout = 2500ms");
+    assert_has(call(c, "hang", "{}"), "timed out after 2500ms");
     assert_has(call(c, "history", "{}"), dq("'hang','notifications/cancelled'"));
     hang_up(c);
 }

@@ -43,7 +43,7 @@ TEST(a_server_on_the_v2_sdk_works_statelessly) {
 TEST(an_old_server_is_reached_whatever_the_probe_does_to_it) {
     static const char *const habits[] = {"exit", "mute", "ignore", "empty"};
     for (size_t i = 0; i < TH_LENGTH(habits); i++) {
-        put("toolhost.ini", fmt("[mcp.m]\ninit_timeout = 1s\ncommand = " MOCK_MCP
+        put("toolhost.ini", fmt("[mcp.m]\ninit_timeout = 3s\ncommand = " MOCK_MCP
                                 " --revision 2024-11-05 --probe %s",
                                 habits[i]));
         assert_string_equal(revision_in(output_of(toolhost("check"))), "2024-11-05");

@@ -63,7 +63,7 @@ TEST(a_worker_runs_the_code_that_was_loaded_and_dies_with_the_host) {
     set_variable("TMPDIR", "tmp");
     client *c = isolated("");
     worker_of(c);
-    assert_status(shell("rm plugins/unruly.so; echo junk > plugins/unruly.so"), 0);
+    assert_status(shell("echo junk > next; mv next plugins/unruly.so"), 0);
     call(c, "abort", "{}");
     pid_t worker = worker_of(c);
     await_log(c->process, "its old version goes on");

@@ -167,13 +167,19 @@ int start_peer(const char *words, process **started) {
     return (int)strtol(strrchr(url, ':') + 1, NULL, 10);
 }
 
+/* From below the range that the kernel hands out, so that no bind to port 0 takes it meanwhile. */
 int free_port(void) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    assert_int_equal(bind(fd, (struct sockaddr *)&address, sizeof address), 0);
-    getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    close(fd);
-    return ntohs(address.sin_port);
+    enum { FIRST = 12000, COUNT = 20000 };
+    for (;;) {
+        uint16_t port = (uint16_t)(FIRST + arc4random_uniform(COUNT));
+        struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {0}};
+        int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        assert_true(fd >= 0);
+        bool is_free = bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
+        close(fd);
+        if (is_free)
+            return port;
+    }
 }
 
 static void restore_variable(void *assignment) {

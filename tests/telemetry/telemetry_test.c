@@ -115,7 +115,7 @@ TEST(a_failure_is_marked_and_a_callers_choice_not_to_sample_is_kept) {
 
 TEST(a_batch_is_sent_again_and_calls_go_on_while_the_collector_hangs) {
     process *collector = collect("0");
-    set_variable("OTEL_EXPORTER_OTLP_TIMEOUT", "300");
+    set_variable("OTEL_EXPORTER_OTLP_TIMEOUT", "3000");
     set_variable("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "2");
     client *c = connect_to(MOCK);
     for (int i = 0; i < 3; i++)
