@@ -3,7 +3,8 @@ import { find } from "./dom.js";
 
 /**
  * @typedef {{type?: string | string[], description?: string, default?: unknown, enum?: unknown[],
- *   properties?: Record<string, Schema>, required?: string[]}} Schema
+ *   properties?: Record<string, Schema>, required?: string[], anyOf?: Schema[], oneOf?: Schema[],
+ *   allOf?: Schema[]}} Schema
  * @typedef {{name: string, description?: string, source: string, groups: string[], inputSchema?: Schema,
  *   outputSchema?: Schema, annotations?: {readOnlyHint?: boolean, destructiveHint?: boolean}}} Tool
  * @typedef {{name: string, description: string, scope: string, active: boolean, tokens: number}} Group
@@ -53,10 +54,19 @@ export async function request(path, options = {}) {
 }
 
 /**
- * @param {string} path
- * @returns {Promise<any>}
+ * An integer that JavaScript would round is kept as its text, so that what is approved is what runs.
+ * @param {string} text
+ * @returns {any}
  */
-export const read = async (path) => (await request(path)).json();
+export function parse(text) {
+  /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
+  const keep = (key, value, { source = "" } = {}) =>
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? /** @type {any} */ (JSON).rawJSON(source) : value;
+  return JSON.parse(text, keep);
+}
+
+/** @param {string} path */
+export const read = async (path) => parse(await (await request(path)).text());
 
 /**
  * Resolves when the stream ends.
@@ -73,7 +83,7 @@ export async function stream(path, options, onEvent) {
     rest = events.pop() ?? "";
     for (const event of events) {
       const [, type, data] = /^event: (\w+)\ndata: (.*)/s.exec(event) ?? [];
-      if (type) onEvent(type, JSON.parse(data));
+      if (type) onEvent(type, parse(data));
     }
   }
 }

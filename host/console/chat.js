@@ -1,5 +1,5 @@
 // A conversation with the agent, as its events come.
-import { read, stream } from "./api.js";
+import { parse, read, stream } from "./api.js";
 import { badge, counted, find, jsonBlock, make, messageOf } from "./dom.js";
 import { makeQuestion } from "./pending.js";
 import { showEquipped } from "./tools.js";
@@ -70,7 +70,8 @@ const handlers = {
   },
   tool_output: ({ id, text }) => calls.get(id)?.output.append(text),
   tool_progress({ id, done, total, message }) {
-    calls.get(id)?.state.replaceChildren(make("span", "faint", message ?? (total ? `${done} of ${total}` : `${done}`)));
+    const figures = (total ? [done, total] : [done]).map((figure) => JSON.stringify(figure)).join(" of ");
+    calls.get(id)?.state.replaceChildren(make("span", "faint", message ?? figures));
   },
   tool_end({ id, isError, text }) {
     markCall(id, isError ? "failed" : "done");
@@ -138,7 +139,7 @@ export async function restoreChat() {
     if (role === "tool") handlers.tool_end({ id, isError: message.is_error, text: content });
     else if (content) log.append(make("p", role === "user" ? "prose user" : "prose reply", content));
     for (const { id, function: called } of message.tool_calls ?? []) {
-      const given = await new Response(called.arguments).json().catch(() => called.arguments);
+      const given = await Promise.resolve(called.arguments).then(parse).catch(() => called.arguments);
       handlers.tool_start({ id, name: called.name, arguments: given });
       markCall(id, "called");
     }

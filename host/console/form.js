@@ -3,8 +3,24 @@ import { make, messageOf } from "./dom.js";
 
 /** @typedef {import("./api.js").Schema} Schema */
 
+/**
+ * @param {Schema} schema
+ * @returns {Schema[]}
+ */
+const branchesOf = (schema) => [schema.anyOf, schema.oneOf, schema.allOf].flat().filter(Boolean).map(Object);
+
+/**
+ * Those besides null; none if it may be anything.
+ * @param {Schema} schema
+ * @returns {string[]}
+ */
+function typesOf(schema) {
+  const types = schema.type ? [schema.type].flat() : branchesOf(schema).flatMap((branch) => branch.type ?? "");
+  return types.includes("") ? [] : [...new Set(types)].filter((type) => type !== "null");
+}
+
 /** @param {Schema} schema */
-const typeOf = (schema) => [schema.type].flat().find((type) => type !== "null");
+const typeOf = (schema) => typesOf(schema).join(" or ");
 
 /**
  * A choice's value is its JSON.
@@ -15,7 +31,10 @@ function makeControl(schema) {
   const choices = Array.isArray(schema.enum) ? schema.enum : type === "boolean" && [true, false];
   const usual = schema.default === undefined ? "" : `default: ${JSON.stringify(schema.default)}`;
   if (choices) {
-    const options = choices.map((choice) => new Option(String(choice), JSON.stringify(choice)));
+    const options = choices.map((choice) => {
+      const json = JSON.stringify(choice);
+      return new Option(typeof choice === "string" ? choice : json, json);
+    });
     return make("select", "", new Option(usual, ""), ...options);
   }
   if (type === "number" || type === "integer") return Object.assign(make("input"), { placeholder: usual });
@@ -33,7 +52,7 @@ function toMember(name, schema, typed) {
   try {
     JSON.parse(json);
   } catch {
-    if (!typeOf(schema)) return toMember(name, { type: "string" }, typed);
+    if (!typeOf(schema) || typesOf(schema).includes("string")) return toMember(name, { type: "string" }, typed);
     throw new Error(`"${name}" must be a JSON ${typeOf(schema)}`);
   }
   return `${JSON.stringify(name)}:${json}`;
@@ -45,9 +64,10 @@ function toMember(name, schema, typed) {
  * @param {(json: string) => Promise<void> | void} submit gets an object of the fields that are not empty
  */
 export function makeForm(schema, label, submit) {
-  const fields = Object.entries(schema?.properties ?? {}).map(([name, given]) => {
+  const properties = [...branchesOf(schema ?? {}), schema].flatMap((part) => Object.entries(part?.properties ?? {}));
+  const fields = [...new Map(properties)].map(([name, given]) => {
     const own = /** @type {Schema} */ (Object(given));
-    const control = Object.assign(makeControl(own), { name });
+    const control = makeControl(own); // It has no name, which would hide the form's own member of that name.
     const required = Array.isArray(schema?.required) && schema.required.includes(name);
     const about = [typeOf(own), required ? "" : "optional", own.description].filter(Boolean).join(" · ");
     const element = make("label", "", make("code", "", name), " ", make("span", "faint", about), control);

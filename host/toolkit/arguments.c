@@ -68,8 +68,9 @@ bool th_parameter_is_required(const th_json *schema, const char *name) {
 
 bool th_schema_may_have(const th_json *schema, const char *path) {
     char *top = th_strndup(path, strcspn(path, "."));
-    bool may =
-        !th_json_first(th_json_get(schema, "properties")) || th_parameter_schema(schema, top);
+    bool may = !th_json_first(th_json_get(schema, "properties")) ||
+               th_parameter_schema(schema, top) || th_json_get(schema, "anyOf") ||
+               th_json_get(schema, "oneOf") || th_json_get(schema, "allOf");
     free(top);
     return may;
 }

@@ -8,7 +8,8 @@
 /* A parameter's own schema, or NULL. */
 const th_json *th_parameter_schema(const th_json *schema, const char *name);
 bool th_parameter_is_required(const th_json *schema, const char *name);
-/* False only if the schema lists its parameters, and the first part of "a.b" is not among them. */
+/* False only if the schema lists all its parameters, and the first part of "a.b" is not among them.
+ */
 bool th_schema_may_have(const th_json *schema, const char *path);
 
 /* Adds the values at a path such as "a.b", through any arrays. One that is left out counts as its

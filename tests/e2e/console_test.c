@@ -124,6 +124,27 @@ TEST(the_chat_shows_equips_and_calls_and_takes_approvals) {
     leave(s);
 }
 
+TEST(a_form_takes_any_name_and_union_and_an_approval_shows_the_exact_number) {
+    put("tools.list",
+        dq("[{'name':'echo','inputSchema':{'properties':{'append':{'anyOf':[{'type':'string'},{'"
+           "type':'null'}]}},'anyOf':[{'properties':{'id':{'type':['integer','string']}}}]}}]"));
+    service *s = visit("[mcp.m]\ncommand = " MOCK_MCP
+                       " --tools tools.list\n[permissions]\nask = echo(id=1*)");
+    page("'click','.tool summary:has-text(\\'echo\\')'");
+    page("'fill','label:has-text(\\'append\\') textarea','10115'");
+    page("'fill','label:has-text(\\'integer or string\\') textarea','abc'");
+    page("'click','.tool button'");
+    assert_json(at(parse(page("'textContent','.result > pre'")), "arguments"),
+                "{'id':'abc','append':'10115'}");
+    model_will(s, "{'calls':[['echo',{'id':1234567890123456789}]]}");
+    say("go");
+    see(".question", "1234567890123456789");
+    page("'reload'");
+    see(".question", "1234567890123456789");
+    see(".call", "1234567890123456789");
+    leave(s);
+}
+
 TEST(it_asks_for_the_token_until_it_is_right) {
     service *s = visit("[plugin.clock]\n[serve]\nauth_token = right\n");
     see("dialog[open]", "needs a token");
