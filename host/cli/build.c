@@ -98,8 +98,14 @@ static bool install(th_cli *cli, const char *folder, const char *source, char **
 
 int th_command_build(th_cli *cli) {
     const char *source = NULL;
-    TH_EACH (const char, word, &cli->options.operands)
+    TH_EACH (const char, word, &cli->options.operands) {
         source = source ?: is_source(word) ? word : NULL;
+        if (is_source(word) && is_cxx(word) != is_cxx(source))
+            return th_cli_complain(
+                TH_EXIT_USAGE,
+                "one compiler cannot take both C and C++" TH_HINT
+                "compile the C files with cc -c -fPIC, and name their .o files here");
+    }
     if (!source)
         return th_cli_complain(TH_EXIT_USAGE,
                                "build needs a .c or .cpp file, which the plugin is named after");

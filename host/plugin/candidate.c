@@ -73,6 +73,16 @@ void th_candidate_retire(th_candidate *c) {
         become_idle(c);
 }
 
+void th_candidate_inherit(th_candidate *c, th_candidate *other) {
+    th_source *own = source_of(c);
+    c->source = other->source;
+    c->source->data = c;
+    th_replace(&c->source->origin, th_strdup(c->path));
+    other->source = own;
+    own->data = other;
+    th_candidate_retire(other);
+}
+
 const th_plugin_config *th_candidate_config(const th_candidate *c, const char *name) {
     static const th_ffi_config defaults;
     const th_config *config = c->loading->config;
@@ -107,6 +117,7 @@ static void on_probed(void *data, th_json *manifest, th_private_copy copy, char 
     c->manifest = manifest;
     c->copy = copy;
     c->error = error;
+    c->lacks_library = error && (c->lacks_library || strstr(error, "cannot open shared object"));
     th_timer_soon(&c->loading->advance);
 }
 

@@ -32,7 +32,9 @@ typedef struct {
     char *key;  /* its path, or its section's name */
     char *path; /* NULL for TH_FROM_FFI */
     uint64_t stamp;
-    bool is_stale, is_listed;
+    bool is_stale;
+    bool is_listed;     /* if not, its file has gone, and it serves until any heir has been found */
+    bool lacks_library; /* so it is tried again when anything near it changes */
     size_t order;
     th_source *source; /* NULL while it has nothing to show */
     char *name;        /* that it holds, or NULL */
@@ -57,6 +59,9 @@ void th_candidate_start(th_candidate *c);
 TH_PRINTF(2, 3) void th_candidate_skip(th_candidate *c, const char *format, ...);
 /* Also for one in any other state: it gives up its name and its source. */
 void th_candidate_retire(th_candidate *c);
+
+/* Takes over the other's running code, which then serves until its own has started. */
+void th_candidate_inherit(th_candidate *c, th_candidate *other);
 
 void th_candidate_free(th_candidate *c);
 

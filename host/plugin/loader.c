@@ -82,7 +82,10 @@ static void take_name(th_loader *loader, th_candidate *c, const char *name, size
 static void admit(th_loader *loader, th_candidate *c, size_t place) {
     const char *name = th_json_get_text(c->manifest, "name") ?: c->key;
     th_candidate *holder = holder_of(loader, c, name);
-    if (holder && c->kind == TH_FROM_SECTION) {
+    if (holder && !holder->is_listed && c->manifest) {
+        th_candidate_inherit(c, holder);
+        take_name(loader, c, name, place);
+    } else if (holder && c->kind == TH_FROM_SECTION) {
         th_candidate_retire(c);
     } else if (c->error) {
         th_candidate_skip(c, "%s", c->error);
@@ -95,6 +98,24 @@ static void admit(th_loader *loader, th_candidate *c, size_t place) {
     }
 }
 
+/* A file that has gone may only have been renamed, or have a newer version beside it. So its tools
+ * and hooks stay until all that may be its heir have been probed. */
+static void drop_unlisted(th_loader *loader) {
+    TH_EACH (const th_candidate, c, &loader->candidates)
+        if (c->is_listed &&
+            (c->is_stale || c->state == TH_CANDIDATE_PROBING || c->state == TH_CANDIDATE_PROBED))
+            return;
+    for (size_t i = loader->candidates.count; i-- > 0;) {
+        th_candidate *c = loader->candidates.items[i];
+        if (c->is_listed)
+            continue;
+        if (c->name)
+            reconsider(loader);
+        th_list_remove(&loader->candidates, c);
+        th_candidate_free(c);
+    }
+}
+
 static void advance(void *data) {
     th_loader *loader = data;
     size_t probes = 0;
@@ -102,7 +123,7 @@ static void advance(void *data) {
         probes += c->state == TH_CANDIDATE_PROBING;
     bool may_admit = true, is_settled = true;
     TH_EACH (th_candidate, c, &loader->candidates) {
-        if (c->is_stale && c->state == TH_CANDIDATE_IDLE && probes++ < MAX_PROBES)
+        if (c->is_stale && c->is_listed && c->state == TH_CANDIDATE_IDLE && probes++ < MAX_PROBES)
             th_candidate_probe(c);
         if (c->state == TH_CANDIDATE_PROBED && may_admit)
             admit(loader, c, c_index);
@@ -111,6 +132,7 @@ static void advance(void *data) {
         is_settled &= c->state == TH_CANDIDATE_IDLE;
     }
     loader->loading.is_running |= is_settled;
+    drop_unlisted(loader);
 }
 
 /* Moves the candidate from `known` to the loader's list, or makes it. */
@@ -124,7 +146,7 @@ static void list(th_loader *loader, th_map *known, th_candidate_kind kind, const
         th_map_put(&known[kind], c->key, c);
     }
     uint64_t stamp = path ? th_path_stamp(path) : 0;
-    c->is_stale |= c->stamp != stamp;
+    c->is_stale |= c->stamp != stamp || c->lacks_library;
     c->stamp = stamp;
     c->is_listed = true;
     th_list_add(&loader->candidates, c);
@@ -140,12 +162,14 @@ static void list_folder(th_loader *loader, th_map *known, const char *given, th_
         th_problems_add(problems, true, "cannot read the plugin folder %s: %s", given,
                         strerror(errno));
     TH_EACH (const char, name, &names) {
-        if (*name == '.' || !th_text_ends(name, ".so"))
-            continue;
         char *path = th_path_join(folder, name);
-        if (loader->watch)
-            th_watch_file(loader->watch, path);
-        list(loader, known, TH_FROM_FOLDER, path, path);
+        if (*name != '.' && th_text_ends(name, ".so")) {
+            if (loader->watch)
+                th_watch_file(loader->watch, path);
+            list(loader, known, TH_FROM_FOLDER, path, path);
+        } else if (*name != '.' && loader->watch && th_path_is_folder(path)) {
+            th_watch_folder(loader->watch, path); /* for plugins' own libraries */
+        }
         free(path);
     }
     th_list_free_all(&names);
@@ -185,9 +209,13 @@ static void scan(void *data) {
     TH_EACH (th_candidate, c, &before) {
         if (is_partial && c->kind == TH_FROM_FOLDER)
             list(loader, known, c->kind, c->key, c->path);
-        if (!c->is_listed && c->name)
+        if (c->is_listed)
+            continue;
+        if (c->name)
             reconsider(loader);
-        if (!c->is_listed)
+        if (c->kind == TH_FROM_FOLDER && c->name && c->source && c->source->tools)
+            th_list_add(&loader->candidates, c);
+        else
             th_candidate_free(c);
     }
     for (size_t i = 0; i < TH_LENGTH(known); i++)

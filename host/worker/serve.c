@@ -57,6 +57,20 @@ static th_json *message_for(const th_work *work) {
     return message;
 }
 
+/* Which of them took the memory cannot be told. */
+static char *running_tools(void) {
+    th_list names = {0};
+    th_buf text = {0};
+    const call *c;
+    TAILQ_FOREACH (c, &calls, link)
+        if (!th_list_has_text(&names, c->work.name))
+            th_list_add(&names, c->work.name);
+    th_buf_puts(&text, !names.count ? "its start function" : names.count > 1 ? "one of " : "");
+    th_buf_join(&text, &names, names.count);
+    th_list_free(&names);
+    return th_buf_take(&text);
+}
+
 /* An rlimit would only make malloc fail, and the plugin then crash with no cause to name. */
 static void check_memory(void *data) {
     (void)data;
@@ -64,8 +78,7 @@ static void check_memory(void *data) {
     getrusage(RUSAGE_SELF, &usage);
     if (usage.ru_maxrss > memory_limit / 1024) {
         th_log_at(TH_LEVEL_ERROR, "the plugin \"%s\" passed its memory_limit of %lld MiB in %s",
-                  backend->module->def.name, (long long)(memory_limit >> 20),
-                  TAILQ_EMPTY(&calls) ? "its start function" : TAILQ_FIRST(&calls)->work.name);
+                  backend->module->def.name, (long long)(memory_limit >> 20), running_tools());
         _exit(EXIT_FAILURE);
     }
     if (!TAILQ_EMPTY(&calls))

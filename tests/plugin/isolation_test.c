@@ -58,6 +58,29 @@ TEST(a_bystander_is_told_which_tool_was_to_blame) {
     hang_up(c);
 }
 
+TEST(a_memory_limit_names_each_tool_that_may_have_passed_it) {
+    client *c = isolated("memory_limit = 200MB");
+    send_call(c, "linger", "{}");
+    await_log(c->process, "lingering");
+    assert_has(call(c, "hog", "{}"), "in one of linger, hog");
+    hang_up(c);
+}
+
+TEST(a_crash_on_a_plugins_own_thread_names_the_plugin) {
+    assert_status(
+        compile_plugin(
+            "own",
+            "#include <pthread.h>\n#include <stdlib.h>\nstatic void *fall(void *p) { abort(); }\n"
+            "static void run(void) { pthread_t t; pthread_create(&t, NULL, fall, NULL); "
+            "pthread_join(t, NULL); }\n"
+            "TH_TOOL(void, run, \"\", TH_NO_PARAMS);\nTH_PLUGIN(\"own\", \"1\", TH_TOOLS(run));",
+            ""),
+        0);
+    put("toolhost.ini", "");
+    assert_has(toolhost("call", "run")->err,
+               "SIGABRT, which may have been started by the plugin \"own\"\n  hint: set isolate");
+}
+
 TEST(a_worker_runs_the_code_that_was_loaded_and_dies_with_the_host) {
     assert_status(shell("mkdir tmp"), 0);
     set_variable("TMPDIR", "tmp");

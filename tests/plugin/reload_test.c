@@ -72,6 +72,40 @@ TEST(a_name_passes_to_the_next_file_and_a_link_is_followed) {
     hang_up(c);
 }
 
+TEST(a_renamed_file_and_a_newer_one_beside_it_lose_no_call) {
+    build_version(1);
+    build_version(2);
+    assert_status(shell("mkdir plugins && cp v1.so plugins/v-1.so"), 0);
+    client *c = connect_to("");
+    static const char *const changes[] = {"mv plugins/v-1.so plugins/v.so",
+                                          "cp v2.so plugins/v-2.so; rm plugins/v.so"};
+    for (size_t i = 0; i < TH_LENGTH(changes); i++) {
+        long last = 0;
+        for (int calls = 0; calls < 2; calls++)
+            last = strtol(call(c, "version", "{}"), NULL, 10);
+        assert_status(shell("%s", changes[i]), 0);
+        for (long next; (next = strtol(call(c, "version", "{}"), NULL, 10)) == last + 1;)
+            last = next;
+        assert_string_equal(call(c, "version", "{}"), fmt("%zu000002", i + 1));
+    }
+    assert_lacks(hang_up(c), "left out");
+}
+
+TEST(a_plugin_loads_once_its_own_library_has_come) {
+    put("dep.c", "int dep(void) { return 7; }");
+    assert_status(shell("cc -shared -fPIC dep.c -o libdep.so && mkdir -p plugins/lib"), 0);
+    assert_status(compile_plugin("o",
+                                 "int dep(void);\nTH_TOOL(int, dep, \"\", "
+                                 "TH_NO_PARAMS);\nTH_PLUGIN(\"o\", \"1\", TH_TOOLS(dep));",
+                                 "-L. -ldep '-Wl,-rpath,$ORIGIN/lib'"),
+                  0);
+    client *c = connect_to("");
+    await_log(c->process, "libdep.so: cannot open");
+    change(c, "cp libdep.so plugins/lib");
+    assert_string_equal(call(c, "dep", "{}"), "7");
+    hang_up(c);
+}
+
 TEST(two_hundred_reloads_lose_no_call) {
     build_version(1);
     build_version(2);

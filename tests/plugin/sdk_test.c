@@ -111,6 +111,7 @@ TEST(new_edit_and_build_reach_a_running_host) {
     assert_status(toolhost("new", "my-tools"), 0);
     assert_has(toolhost("new", "my-tools")->err, "File exists");
     assert_status(toolhost("new", "../x"), 2);
+    assert_has(toolhost("build", "x.cpp", "my-tools.c")->err, "both C and C++");
     assert_status(shell("sed -i s/Hello/Howdy/ my-tools.c"), 0);
     process *built = toolhost("build", "my-tools.c", "-lm");
     assert_string_equal(output_of(built), "Built my-tools.so: my-tools_greet");
