@@ -66,12 +66,14 @@ static void read_sampler(th_otel_settings *settings) {
     settings->follows_parent = strncasecmp(name, "parentbased_", strlen("parentbased_")) == 0;
     name += settings->follows_parent ? strlen("parentbased_") : 0;
     settings->ratio = !is(name, "always_off");
-    if (is(name, "traceidratio") && th_number_length(argument) == strlen(argument)) {
-        settings->ratio = th_number_to_double(argument);
+    char *number = th_sprintf("%s%s", *argument == '.' ? "0" : "", argument);
+    if (is(name, "traceidratio") && th_number_length(number) == strlen(number)) {
+        settings->ratio = th_number_to_double(number);
     } else if (!is(name, "always_on") && !is(name, "always_off")) {
         th_warn("OTEL_TRACES_SAMPLER or its argument is unknown, so it is parentbased_always_on");
         settings->follows_parent = true;
     }
+    free(number);
 }
 
 static char *find_url(void) {
@@ -117,6 +119,7 @@ bool th_otel_settings_read(th_otel_settings *settings) {
         .route.ca_file = th_strdup(of_exporter("CERTIFICATE")),
         .records_content =
             is(content, "true") || is(content, "span_only") || is(content, "span_and_event"),
+        .propagates = strcasestr(variable("", "PROPAGATORS") ?: "tracecontext", "tracecontext"),
         .timeout_ms = count_in(of_exporter("TIMEOUT"), "the timeout", 10000),
         .delay_ms = count_of("BSP_SCHEDULE_DELAY", 5000),
         .queue_size = count_of("BSP_MAX_QUEUE_SIZE", 2048),

@@ -9,7 +9,7 @@ typedef struct {
     char *url;
     th_list headers; /* "Name: value" */
     th_route_options route;
-    bool as_json, records_content, follows_parent;
+    bool as_json, records_content, follows_parent, propagates;
     double ratio; /* of traces to sample */
     int64_t timeout_ms, delay_ms, queue_size, batch_size, value_length;
     th_json *resource; /* an object of strings */

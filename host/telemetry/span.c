@@ -75,8 +75,10 @@ th_trace_span *th_span_start(th_exporter *exporter, const th_trace_span *parent,
         return NULL;
     th_trace_span remote = {0}, *span = TH_NEW(th_trace_span);
     parent = parent
-                 ?: read_traceparent(th_json_get_text(meta, "traceparent"), &remote) ? &remote
-                                                                                     : NULL;
+                 ?: exporter->settings.propagates &&
+                        read_traceparent(th_json_get_text(meta, "traceparent"), &remote)
+                    ? &remote
+                    : NULL;
     span->exporter = exporter;
     make_id(span->id, SPAN_DIGITS);
     if (parent)
@@ -134,7 +136,7 @@ void th_span_content(th_trace_span *span, const char *key, th_json *value) {
 }
 
 void th_span_pass_on(const th_trace_span *span, th_json *meta) {
-    if (!span)
+    if (!span || !span->exporter->settings.propagates)
         return;
     char *text = th_sprintf("00-%s-%s-0%d", span->trace_id, span->id, span->is_sampled);
     th_json_set(meta, "traceparent", th_json_string(text));

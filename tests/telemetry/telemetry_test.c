@@ -113,6 +113,16 @@ TEST(a_failure_is_marked_and_a_callers_choice_not_to_sample_is_kept) {
     assert_string_equal(attribute(at(spans, "1"), "error.type"), "no_such_tool");
 }
 
+TEST(the_sampler_and_the_propagators_are_obeyed) {
+    collect(NULL);
+    put("toolhost.ini", MOCK);
+    set_variable("OTEL_TRACES_SAMPLER", "traceidratio");
+    set_variable("OTEL_TRACES_SAMPLER_ARG", ".0");
+    assert_has(output_of(toolhost("call", "echo")), "-00\"");
+    set_variable("OTEL_PROPAGATORS", "none");
+    assert_lacks(output_of(toolhost("call", "echo")), "traceparent");
+}
+
 TEST(a_batch_is_sent_again_and_calls_go_on_while_the_collector_hangs) {
     process *collector = collect("0");
     set_variable("OTEL_EXPORTER_OTLP_TIMEOUT", "3000");
