@@ -111,6 +111,10 @@ toolhost *toolhost_open(const char *path, char **error) {
 }
 
 toolhost *toolhost_new(const char *folder, const char *config, char **error) {
+    if (!th_path_is_folder(folder)) {
+        th_embed_report(th_sprintf("%s is not a folder", folder), error);
+        return NULL;
+    }
     char *path = th_path_join(folder, "(config)");
     toolhost *self = open_host((th_config_origin){.path = path, .text = config ?: ""}, error);
     free(path);

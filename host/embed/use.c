@@ -22,7 +22,7 @@ static char *ask(toolhost *host, inquiry q, const char *json, char **error) {
     q.json = json ? th_json_parse(json, strlen(json), TH_JSON_STRICT, &failure) : NULL;
     if (json && (!th_json_is_object(q.json) || th_json_depth(q.json) > TH_JSON_MAX_DEPTH / 2))
         th_error_set(&failure, "the JSON must be an object of at most %d levels%s%s",
-                     TH_JSON_MAX_DEPTH / 2, failure ? ", but has " : "", failure ?: "");
+                     TH_JSON_MAX_DEPTH / 2, failure ? ": " : "", failure ?: "");
     if (th_embed_report(failure, error))
         th_order_place(host, &q.order, error);
     th_json_free(q.json);

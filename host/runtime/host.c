@@ -171,6 +171,10 @@ void th_host_go_live(th_host *host) {
 }
 
 bool th_host_add_section(th_host *host, const char *header, th_json *keys, char **error) {
+    if (th_json_get(host->sections, header)) {
+        th_json_free(keys);
+        return TH_FAIL(error, "[%s] has already been added", header);
+    }
     th_json_add(host->sections, header, keys);
     if (!reload(host, error)) {
         th_json_free(th_json_detach(host->sections, keys));

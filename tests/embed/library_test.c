@@ -62,6 +62,11 @@ TEST(a_mistake_is_named_and_changes_nothing) {
     assert_has(keep(error), "did you mean \"command\"");
     assert_true(
         toolhost_add_server(host, "mock", (const char *[]){"command", MOCK_MCP, NULL}, NULL));
+    assert_false(
+        toolhost_add_server(host, "mock", (const char *[]){"command", MOCK_MCP, NULL}, &error));
+    assert_string_equal(keep(error), "[mcp.mock] has already been added");
+    assert_null(toolhost_new("nowhere", NULL, &error));
+    assert_string_equal(keep(error), "nowhere is not a folder");
     assert_false(toolhost_equip(host, "s", (const char *[]){"math", NULL}, &error));
     assert_has(keep(error), "did you mean \"maths\"");
 }
