@@ -102,6 +102,14 @@ char *th_url_path(const char *url) {
 
 char *th_url_root(const char *url) { return th_strndup(url, (size_t)(path_in(url) - url)); }
 
+char *th_url_as_sent(const char *typed) {
+    th_buf out = {0};
+    th_buf_add(&out, typed, (size_t)(path_in(typed) - typed));
+    for (const unsigned char *at = (const unsigned char *)path_in(typed); *at; at++)
+        th_buf_printf(&out, *at == ' ' || *at >= 0x80 ? "%%%02X" : "%c", *at);
+    return th_buf_take(&out);
+}
+
 char *th_url_endpoint(const char *base, const char *route) {
     const char *query = strchrnul(base, '?');
     size_t length = (size_t)(query - base);

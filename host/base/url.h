@@ -7,6 +7,8 @@
 /* "https://example.com:443", which is safe to show; NULL if this is no http or https URL. */
 char *th_url_origin(const char *url);
 bool th_url_is_loopback(const char *url);
+/* With spaces and what is not ASCII percent-encoded after the host, as a browser would send it. */
+char *th_url_as_sent(const char *typed);
 /* The URL with an object's strings added as query parameters. `url` must have an origin. */
 char *th_url_with_query(const char *url, const th_json *parameters);
 

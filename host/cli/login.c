@@ -20,8 +20,11 @@ void th_cli_visit(const char *server, const char *url) {
         getenv("BROWSER") ?: (getenv("DISPLAY") || getenv("WAYLAND_DISPLAY") ? "xdg-open" : NULL);
     pid_t child = browser ? fork() : -1;
     if (child == 0) {
-        if (fork() == 0)
+        if (fork() == 0) {
             execlp(browser, browser, url, (char *)NULL);
+            /* It may have arguments. If it is not there at all, the shell says so. */
+            execl("/bin/sh", "sh", "-c", "exec $1 \"$2\"", "BROWSER", browser, url, (char *)NULL);
+        }
         _exit(0);
     }
     if (child > 0)

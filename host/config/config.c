@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "config/keys.h"
 #include "toolkit/session.h"
 
@@ -68,6 +69,10 @@ static void complete_server(th_config *config, th_server_config *server) {
         strncasecmp(server->url, "ws", 2) == 0) {
         server->transport = TH_TRANSPORT_WS;
         th_replace(&server->url, th_sprintf("http%s", server->url + 2));
+    }
+    if (has_url) {
+        th_replace(&server->url, th_text_trim(server->url, strlen(server->url)));
+        th_replace(&server->url, th_url_as_sent(server->url));
     }
     const char *fault = NULL;
     if (server->transport == TH_TRANSPORT_AUTO && has_command == has_url)

@@ -34,6 +34,12 @@ static char *expand(reader *r, const char *text, char **error) {
                                   {"${userHome}", "${HOME}"},
                                   {"${pathSeparator}", "/"},
                                   {"${/}", "/"}};
+    static const char *const editors[] = {"${config:", "${command:", "${workspaceFolder:", NULL};
+    if (th_text_mentions(text, editors)) {
+        th_error_set(error, "only VS Code knows the value of ${config:...}, ${command:...} or "
+                            "${workspaceFolder:...}" TH_HINT "write the value, or ${VARIABLE}");
+        return NULL;
+    }
     th_buf plain = {0};
     while (*text) {
         size_t i = 0;
@@ -105,6 +111,8 @@ static bool read_enabled_tools(reader *r, const th_json *value, void *field, cha
 
 static bool read_command(reader *r, const th_json *value, void *field, char **error) {
     char *text = text_of(r, value, error);
+    if (text && th_text_starts(text, "~/"))
+        th_replace(&text, th_path_resolve(r->config->folder, text));
     if (text)
         th_list_add(field, text);
     return text != NULL;
@@ -123,7 +131,8 @@ static bool read_map(reader *r, const th_json *value, void *field, char **error)
         char *text = th_json_is_null(member) ? th_strdup("") : text_of(r, member, error);
         if (!text)
             return TH_FAIL(error, "\"%s\": %s", th_json_key(member), *error);
-        if (*text && !th_json_get(*map, th_json_key(member)))
+        if ((*text || th_text_is(th_json_text(member), "")) &&
+            !th_json_get(*map, th_json_key(member)))
             th_json_add_text(*map, th_json_key(member), text);
         free(text);
     }

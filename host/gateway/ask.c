@@ -126,9 +126,14 @@ void th_task_ask(th_task *task, th_json *question) {
     ask_next(task);
 }
 
+/* Some clients write a null for what they leave out. */
+static const th_json *given(const th_task *task, const char *key) {
+    const th_json *value = th_json_get(task->request->params, key);
+    return th_json_is_null(value) ? NULL : value;
+}
+
 bool th_task_take_answers(th_task *task) {
-    const th_json *responses = th_json_get(task->request->params, "inputResponses"),
-                  *sealed = th_json_get(task->request->params, "requestState");
+    const th_json *responses = given(task, "inputResponses"), *sealed = given(task, "requestState");
     if (!responses && !sealed)
         return true;
     char *purpose = purpose_of(task);

@@ -90,7 +90,7 @@ static void complete_contents(const th_task *task, th_json *result) {
     th_view view = th_task_view(task);
     const char *asked = th_task_target(task);
     const th_entry *entry = th_features_find(&view, TH_FEATURE_RESOURCE, asked);
-    const char *own = asked + (entry ? th_features_uri_prefix(entry) : 0);
+    const char *own = asked + (entry ? th_features_uri_prefix(entry, asked) : 0);
     TH_JSON_EACH (item, th_json_if_array(th_json_get(result, "contents")))
         if (th_text_is(th_json_get_text(item, "uri"), own))
             th_json_set(item, "uri", th_json_string(asked));

@@ -5,6 +5,7 @@
 #include "toolkit/features.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_FOLLOWED = 1000 };
 
@@ -91,12 +92,17 @@ static void on_updated(th_watcher *watcher, const char *source_id, const char *u
     th_interest *interest = TH_OWNER(watcher, th_interest, watcher);
     th_channel *channel = channel_of(interest);
     TH_JSON_EACH (followed, channel ? interest->uris : NULL) {
-        if (!th_text_is(th_json_get_text(followed, "source"), source_id) ||
-            !th_text_is(th_json_get_text(followed, "uri"), uri))
+        const char *own = th_json_get_text(followed, "uri"),
+                   *rest = th_text_starts(uri, own) ? uri + strlen(own) : NULL;
+        /* The news may be of a part of what is followed. */
+        if (!th_text_is(th_json_get_text(followed, "source"), source_id) || !rest ||
+            (*rest && *rest != '/' && !th_text_ends(own, "/")))
             continue;
+        char *offered = th_sprintf("%s%s", th_json_key(followed), rest);
         th_json *params = tagged(interest);
-        th_json_add_text(params, "uri", th_json_key(followed));
+        th_json_add_text(params, "uri", offered);
         th_rpc_notify(&channel->rpc, "notifications/resources/updated", params);
+        free(offered);
     }
 }
 
@@ -113,12 +119,13 @@ static void watch(th_interest *interest) {
 static bool follow(th_interest *interest, const th_view *view, const char *uri) {
     watch(interest);
     const th_entry *entry = uri ? th_features_find(view, TH_FEATURE_RESOURCE, uri) : NULL;
-    if (!entry || (entry->tool->is_per_user && view->caller.user) ||
-        th_json_get(interest->uris, uri) || th_json_count(interest->uris) == MAX_FOLLOWED)
+    if (!entry || entry->source_kind != TH_SOURCE_MCP ||
+        (entry->tool->is_per_user && view->caller.user) || th_json_get(interest->uris, uri) ||
+        th_json_count(interest->uris) == MAX_FOLLOWED)
         return entry && th_json_get(interest->uris, uri);
     th_json *followed = th_json_add(interest->uris, uri, th_json_object());
     th_json_add_text(followed, "source", entry->source_id);
-    th_json_add_text(followed, "uri", uri + th_features_uri_prefix(entry));
+    th_json_add_text(followed, "uri", uri + th_features_uri_prefix(entry, uri));
     th_toolkit_follow(toolkit_of(interest), entry->source_id, th_json_get_text(followed, "uri"),
                       true);
     return true;

@@ -79,12 +79,11 @@ static void restore_name(th_invocation *invocation) {
     th_json *holder = th_text_is(invocation->method, "completion/complete")
                           ? th_json_get(invocation->arguments, "ref")
                           : invocation->arguments;
+    const char *uri = th_json_get_text(holder, "uri");
     if (entry->tool->feature == TH_FEATURE_PROMPT)
         th_json_set(holder, "name", th_json_string(entry->tool->name));
     else
-        th_json_set(
-            holder, "uri",
-            th_json_string(th_json_get_text(holder, "uri") + th_features_uri_prefix(entry)));
+        th_json_set(holder, "uri", th_json_string(uri + th_features_uri_prefix(entry, uri)));
 }
 
 static void start(th_invocation *invocation) {

@@ -11,14 +11,18 @@
 
 enum { QUOTE_COLUMNS = 200, PING_TIMEOUT_MS = 5000, MAX_AUTHORIZATIONS = 3 };
 
+void th_connection_hide_secrets(const th_connection *connection, char **text) {
+    th_secrets_hide(&connection->secrets, text);
+    const char *token = connection->setup.oauth ? th_oauth_token(connection->setup.oauth) : NULL;
+    th_secrets_hide(&(th_list){(void *[]){(void *)token}, token != NULL, 1}, text);
+}
+
 char *th_connection_say(const th_connection *connection, const char *format, ...) {
     va_list values;
     va_start(values, format);
     char *text = th_vsprintf(format, values);
     va_end(values);
-    th_secrets_hide(&connection->secrets, &text);
-    const char *token = connection->setup.oauth ? th_oauth_token(connection->setup.oauth) : NULL;
-    th_secrets_hide(&(th_list){(void *[]){(void *)token}, token != NULL, 1}, &text);
+    th_connection_hide_secrets(connection, &text);
     th_replace(&text,
                th_sprintf("MCP server \"%s\" %s", connection->setup.config->source.name, text));
     return text;

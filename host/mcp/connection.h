@@ -83,6 +83,7 @@ void th_connection_follow(th_connection *connection, const char *uri);
 /* Such as "logging"; NULL if it lacks that. */
 const th_json *th_connection_capability(const th_connection *connection, const char *name);
 
+void th_connection_hide_secrets(const th_connection *connection, char **text);
 /* A sentence about the server, with its secrets hidden. The caller frees it. */
 TH_PRINTF(2, 3) char *th_connection_say(const th_connection *connection, const char *format, ...);
 /* The same, for a reply that has no result. */

@@ -174,9 +174,9 @@ bool th_question_resume(th_link *link, th_invocation *invocation, th_json **resp
     if (call)
         unpark(call, invocation, th_json_get(answers, OLD_ID));
     else
-        th_invocation_fail(
-            invocation, TH_OUTCOME_UNREACHABLE,
-            "its server no longer waits for that answer; the call may have done part of its work");
+        th_invocation_fail(invocation, TH_OUTCOME_UNREACHABLE,
+                           "its server no longer waits for that answer, or waits at another "
+                           "replica; the call may have done part of its work");
     return true;
 }
 

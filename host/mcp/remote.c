@@ -104,6 +104,18 @@ static void refuse(th_remote *call, const th_rpc_reply *reply) {
     th_remote_end(call, TH_OUTCOME_ANSWERED, result);
 }
 
+/* A server that refuses a key often quotes it. */
+static void hide_secrets(const th_remote *call, th_json *result) {
+    TH_JSON_EACH (part, th_json_if_array(th_json_get(result, "content"))) {
+        char *text = th_strdup(th_json_get_text(part, "text"));
+        if (!text)
+            continue;
+        th_connection_hide_secrets(&call->link->connection, &text);
+        th_json_set(part, "text", th_json_string(text));
+        free(text);
+    }
+}
+
 /* Takes over `result`, and drops what belongs to this hop. */
 static void accept_result(th_remote *call, th_json *result) {
     th_json *meta = th_revision_forward_meta(th_json_get(result, "_meta"));
@@ -114,9 +126,10 @@ static void accept_result(th_remote *call, th_json *result) {
         th_json_remove(result, "_meta");
     if (is_tool_call(call) && !th_json_is_array(th_json_get(result, "content")))
         th_json_set(result, "content", th_json_array());
+    if (th_result_is_error(result))
+        hide_secrets(call, result);
     if (call->invocation)
-        th_features_mend_links(call->invocation->view.catalog, call->invocation->entry->tool,
-                               result);
+        th_features_mend_links(&call->invocation->view, call->invocation->entry->tool, result);
     th_remote_end(call, TH_OUTCOME_ANSWERED, result);
 }
 

@@ -57,6 +57,9 @@ bool th_flow_redeem(th_flow *flow, th_json *form) {
         th_json_set(flow->record, "access_token", th_json_string(token));
     if (ok && th_json_get_text(answer, "refresh_token"))
         th_json_set(flow->record, "refresh_token", th_json_take(answer, "refresh_token"));
+    /* So that the next login registers again. */
+    if (!ok && flow->error && strstr(flow->error, ": invalid_client"))
+        th_json_remove(flow->record, "client");
     th_json_free(answer);
     th_json_free(form);
     th_list_free_all(&headers);

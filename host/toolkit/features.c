@@ -29,15 +29,18 @@ static void list_groups(const th_catalog *catalog, const th_source *source, cons
 }
 
 /* "team+file:///a" is still a URI. */
-static char *with_prefix(const char *prefix, const th_tool *tool) {
-    if (tool->feature == TH_FEATURE_PROMPT)
-        return th_name_with_prefix(prefix, tool->name);
+static char *uri_with_prefix(const char *prefix, const char *uri) {
     char *scheme = th_alias(prefix);
     for (char *at = scheme; (at = strchr(at, '_'));)
         *at = '-';
     th_replace(&scheme, th_text_lower(scheme));
-    th_replace(&scheme, th_sprintf("%s+%s", scheme, tool->name));
+    th_replace(&scheme, th_sprintf("%s+%s", scheme, uri));
     return scheme;
+}
+
+static char *with_prefix(const char *prefix, const th_tool *tool) {
+    return tool->feature == TH_FEATURE_PROMPT ? th_name_with_prefix(prefix, tool->name)
+                                              : uri_with_prefix(prefix, tool->name);
 }
 
 /* A URI keeps its form where it can, since tools' results link to it. Returns NULL if it is taken.
@@ -116,47 +119,78 @@ static bool fits_template(const char *template, const char *uri) {
     return fits;
 }
 
+size_t th_features_uri_prefix(const th_entry *entry, const char *uri) {
+    if (entry->tool->feature != TH_FEATURE_UNLISTED)
+        return strlen(entry->name) - strlen(entry->tool->name);
+    char *prefix = uri_with_prefix(entry->name, "");
+    size_t length = th_text_starts(uri, prefix) ? strlen(prefix) : 0;
+    free(prefix);
+    return length;
+}
+
 const th_entry *th_features_find(const th_view *view, th_feature feature, const char *name) {
-    const th_entry *found = th_map_get(&view->catalog->others_by_name[feature], name);
+    const th_entry *found = th_map_get(&view->catalog->others_by_name[feature], name),
+                   *named = NULL;
     if (found || feature != TH_FEATURE_RESOURCE)
         return is_offered(view, found) ? found : NULL;
     size_t servers = 0;
     TH_EACH (const th_entry, entry, &view->catalog->others) {
-        if (entry->tool->feature == TH_FEATURE_TEMPLATE && fits_template(entry->name, name) &&
-            is_offered(view, entry))
-            return entry;
-        if (entry->tool->feature == TH_FEATURE_UNLISTED && is_offered(view, entry) && !servers++)
-            found = entry;
+        if (entry->tool->feature != TH_FEATURE_UNLISTED || !is_offered(view, entry))
+            continue;
+        servers++;
+        found = entry;
+        named = th_features_uri_prefix(entry, name) ? entry : named;
     }
-    return servers == 1 ? found : NULL;
+    TH_EACH (const th_entry, entry, &view->catalog->others)
+        if (entry->tool->feature == TH_FEATURE_TEMPLATE &&
+            (!named || entry->tool->owner == named->tool->owner) &&
+            fits_template(entry->name, name) && is_offered(view, entry) &&
+            (!named || th_features_uri_prefix(entry, name)))
+            return entry;
+    return named ?: servers == 1 ? found : NULL;
 }
 
-size_t th_features_uri_prefix(const th_entry *entry) {
-    return strlen(entry->name) - strlen(entry->tool->name);
-}
-
-static const th_entry *find_own(const th_catalog *catalog, const th_tool *tool, const char *uri) {
-    TH_EACH (const th_entry, entry, &catalog->others) {
-        const th_tool *other = entry->tool;
-        if (other->owner == tool->owner &&
-            (other->feature == TH_FEATURE_TEMPLATE
-                 ? fits_template(other->name, uri)
-                 : other->feature == TH_FEATURE_RESOURCE && strcmp(other->name, uri) == 0))
+/* The source's entry of that feature that covers the URI, or NULL. */
+static const th_entry *find_own(const th_catalog *catalog, const th_tool *tool, th_feature feature,
+                                const char *uri) {
+    TH_EACH (const th_entry, entry, &catalog->others)
+        if (entry->tool->owner == tool->owner && entry->tool->feature == feature &&
+            (feature == TH_FEATURE_TEMPLATE
+                 ? fits_template(entry->tool->name, uri)
+                 : feature == TH_FEATURE_UNLISTED || strcmp(entry->tool->name, uri) == 0))
             return entry;
-    }
     return NULL;
 }
 
-void th_features_mend_links(const th_catalog *catalog, const th_tool *tool, th_json *result) {
-    TH_JSON_EACH (part, th_json_if_array(th_json_get(result, "content"))) {
-        th_json *holder = th_json_get(part, "resource") ?: part;
-        const char *uri = th_json_get_text(holder, "uri");
-        const th_entry *entry = uri ? find_own(catalog, tool, uri) : NULL;
-        char *offered =
-            entry ? th_sprintf("%.*s%s", (int)th_features_uri_prefix(entry), entry->name, uri)
-                  : NULL;
-        if (offered)
-            th_json_set(holder, "uri", th_json_string(offered));
-        free(offered);
-    }
+/* Returns NULL if the URI serves as it is. */
+static char *offered_uri(const th_view *view, const th_tool *tool, const char *uri, bool is_link) {
+    const th_entry *own = find_own(view->catalog, tool, TH_FEATURE_RESOURCE, uri)
+                              ?: find_own(view->catalog, tool, TH_FEATURE_TEMPLATE, uri);
+    if (own && th_features_uri_prefix(own, uri))
+        return th_sprintf("%.*s%s", (int)th_features_uri_prefix(own, uri), own->name, uri);
+    const th_entry *found = th_features_find(view, TH_FEATURE_RESOURCE, uri);
+    /* A client fetches a web address by itself. */
+    bool serves = th_text_starts(uri, "https:") || th_text_starts(uri, "http:") ||
+                  (found ? found->tool->owner == tool->owner && !th_features_uri_prefix(found, uri)
+                         : !is_link);
+    own = serves ? NULL : find_own(view->catalog, tool, TH_FEATURE_UNLISTED, uri);
+    return own ? uri_with_prefix(own->name, uri) : NULL;
+}
+
+static void mend_link(const th_view *view, const th_tool *tool, th_json *part) {
+    th_json *holder = th_json_get(part, "resource") ?: part;
+    const char *uri = th_json_get_text(holder, "uri");
+    bool is_link = th_text_is(th_json_get_text(part, "type"), "resource_link");
+    char *offered = uri ? offered_uri(view, tool, uri, is_link) : NULL;
+    if (offered)
+        th_json_set(holder, "uri", th_json_string(offered));
+    free(offered);
+}
+
+void th_features_mend_links(const th_view *view, const th_tool *tool, th_json *result) {
+    TH_JSON_EACH (
+        part, th_json_if_array(th_json_get(result, "content") ?: th_json_get(result, "contents")))
+        mend_link(view, tool, part);
+    TH_JSON_EACH (message, th_json_if_array(th_json_get(result, "messages")))
+        mend_link(view, tool, th_json_get(message, "content"));
 }

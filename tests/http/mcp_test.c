@@ -458,3 +458,21 @@ TEST(a_rule_about_a_skill_binds_each_way_to_it) {
            "error"));
     hang_up(c);
 }
+
+TEST(a_link_that_its_server_does_not_list_still_leads_there) {
+    need_program(EVERYTHING);
+    client *c = connect_to("[host]\nstartup_wait = 50s\n" FIXED
+                           "[mcp.e]\ncommand = node " EVERYTHING " stdio\n");
+    th_json *made =
+        await_reply(c, send_call(c, "gzip-file-as-resource",
+                                 "{'name':'x.gz','data':'data:text/plain;base64,aGk='}"));
+    const char *uri = text_at(made, "result.content.0.uri");
+    th_json *read = await_reply(c, send_request(c, "resources/read", fmt("{'uri':'%s'}", uri)));
+    assert_at(read, "result.contents.0.uri", uri);
+    assert_has(text_at(read, "result.contents.0.blob"), "H4sI");
+    read = await_reply(
+        c, send_request(c, "resources/read", "{'uri':'fixture+demo://resource/dynamic/text/1'}"));
+    assert_at(read, "result.contents.0.text", "About demo://resource/dynamic/text/1");
+    assert_at(read, "result.contents.0.uri", "fixture+demo://resource/dynamic/text/1");
+    hang_up(c);
+}

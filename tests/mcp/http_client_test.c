@@ -78,3 +78,19 @@ TEST(a_line_break_cannot_add_a_header) {
     put("toolhost.ini", fmt("[mcp.m]\nurl = %s\nheader.X-Team = ${TEAM}", serve("--http")));
     assert_has(toolhost("check")->out, "with a line break");
 }
+
+TEST(a_url_may_be_typed_as_a_browser_shows_it) {
+    put("toolhost.ini", fmt("[mcp.m]\nurl = %s/路?city=New York&a=%%26", serve("--http")));
+    assert_string_equal(output_of(toolhost("call", "header", "value=uri")),
+                        "/%E8%B7%AF?city=New%20York&a=%26");
+}
+
+TEST(a_tools_error_does_not_give_the_key_away) {
+    client *c = connect_to(
+        fmt("[mcp.m]\nurl = %s\nheader.Authorization = Bearer tok-123456", serve("--http")));
+    assert_string_equal(
+        call(c, "result",
+             "{'value':{'isError':true,'content':[{'type':'text','text':'bad key tok-123456'}]}}"),
+        "error: bad key ***");
+    hang_up(c);
+}

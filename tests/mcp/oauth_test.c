@@ -1,12 +1,13 @@
 #include "support/client.h"
+#include <signal.h>
+
+static process *server;
 
 static const char *protected_server(void) {
     set_variable("PEER_PORT", fmt("%d", free_port()));
-    put("browser", "#!/bin/sh\nexec curl -sL --noproxy '*' -o /dev/null \"$1\"\n");
-    assert_status(shell("chmod +x browser"), 0);
-    set_variable("BROWSER", "./browser");
+    set_variable("BROWSER", "curl -sL --noproxy 127.0.0.1 -o /dev/null");
     return fmt("[mcp.p]\nurl = http://127.0.0.1:%d/mcp\n",
-               start_peer(PEERS "/oauth-server.js", NULL));
+               start_peer(PEERS "/oauth-server.js", &server));
 }
 
 TEST(a_running_host_picks_up_a_login_refreshes_and_asks_for_wider_scopes) {
@@ -41,4 +42,15 @@ TEST(a_token_goes_only_to_its_own_server) {
     put("toolhost.ini", fmt("[mcp.p]\nurl = %s/mcp", read_line(start(MOCK_MCP, "--http"))));
     assert_string_equal(output_of(toolhost("call", "header", "value=Authorization")), "(none)");
     assert_has(toolhost("login", "q")->err, "there is no server \"q\"");
+}
+
+TEST(a_login_registers_again_once_the_server_has_forgotten_the_client) {
+    put("toolhost.ini", protected_server());
+    assert_status(toolhost("login", "p"), 0);
+    kill(server->pid, SIGKILL);
+    finish(server);
+    start_peer(PEERS "/oauth-server.js", NULL);
+    assert_has(toolhost("check")->out, "invalid_client");
+    assert_status(toolhost("login", "p"), 0);
+    assert_string_equal(output_of(toolhost("call", "read")), "read#token-1");
 }

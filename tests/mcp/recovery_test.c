@@ -264,3 +264,14 @@ TEST(a_script_with_crlf_line_ends_is_named_as_such) {
     put("toolhost.ini", "[mcp.m]\ncommand = ./server.sh");
     assert_has(toolhost("check")->out, "CRLF");
 }
+
+TEST(an_entry_may_start_at_home_and_clear_a_variable_but_not_ask_the_editor) {
+    set_variable("HOME", BUILD_DIR);
+    set_variable("ALL_PROXY", "socks5://127.0.0.1:1");
+    put("toolhost.ini", "");
+    put("tools.json",
+        dq("{'mcpServers':{'m':{'command':'~/tests/mock-mcp','env':{'ALL_PROXY':''}}}}"));
+    assert_string_equal(output_of(toolhost("call", "env", "value=ALL_PROXY")), "");
+    put("tools.json", dq("{'mcpServers':{'m':{'command':'${config:python.path}'}}}"));
+    assert_has(toolhost("check")->out, "only VS Code knows");
+}
