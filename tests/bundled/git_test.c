@@ -324,6 +324,14 @@ TEST(https_needs_a_trusted_certificate_for_that_host) {
     assert_has(synced_pdf(url, "ca_file = 127.0.0.1.pem\ntoken = " TOKEN), "first");
 }
 
+TEST(a_repository_of_another_user_is_read) {
+    make_origin();
+    if (geteuid() == 0)
+        assert_status(run("chown", "-R", "4321", "origin"), 0);
+    configure(fmt("%s/origin", output_of(run("pwd"))), "");
+    assert_string_equal(synced(), "pdf");
+}
+
 TEST(proxies_are_spelt_as_for_curl) {
     make_origin();
     need_program("openssl");

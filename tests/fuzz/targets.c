@@ -8,6 +8,7 @@
 #include "base/sse.h"
 #include "base/utf8.h"
 #include "config/config.h"
+#include "config/env_file.h"
 #include "gateway/gateway.h"
 #include "plugin/function.h"
 #include "plugin/prototype.h"
@@ -120,6 +121,17 @@ static void model(const char *bytes, size_t length) {
     check_json(th_reply_to_message(&reply));
     th_reply_clear(&reply);
     free(error);
+}
+
+static void env_file(const char *bytes, size_t length) {
+    char *error = NULL;
+    FILE *file = fopen(".env", "we");
+    assert(file);
+    fwrite(bytes, 1, length, file);
+    fclose(file);
+    th_json *variables = th_env_file_read(".env", &error);
+    check_outcome(variables, &error);
+    check_json(variables);
 }
 
 /* As toolhost.ini, or if it starts as JSON does, as tools.json. */
@@ -264,6 +276,7 @@ const fuzz_target fuzz_targets[] = {{"json", json},
                                     {"sse", sse},
                                     {"model", model},
                                     {"config", config},
+                                    {"env_file", env_file},
                                     {"front_matter", front_matter},
                                     {"prototype", prototype},
                                     {"words", words},

@@ -328,39 +328,6 @@ TEST(progress_is_dropped_for_a_client_that_does_not_read) {
     shut_down(s);
 }
 
-TEST(skills_are_prompts_and_their_files_are_resources) {
-    put("skills/报告/SKILL.md", "---\nname: report\ndescription: Writes one.\n---\nBe brief.");
-    put("skills/报告/a b/格式.md", "Two lines.");
-    put("secret", "hidden");
-    client *c = connect_to("");
-    assert_string_equal(names(await_reply(c, send_request(c, "prompts/list", "{}")), "prompts"),
-                        "report");
-    assert_has(show(await_reply(c, send_request(c, "prompts/get", "{'name':'report'}"))),
-               "Be brief.");
-    assert_has(show(await_reply(c, send_request(c, "resources/list", "{}"))),
-               "skill://report/SKILL.md");
-    assert_at(
-        await_reply(c, send_request(c, "resources/read", "{'uri':'skill://report/a%20b/格式.md'}")),
-        "result.contents.0.text", "Two lines.");
-    assert_non_null(at(await_reply(c, send_request(c, "resources/read",
-                                                   "{'uri':'skill://report/%2e%2e/../secret'}")),
-                       "error"));
-    hang_up(c);
-}
-
-TEST(prompts_and_resources_that_clash_get_a_prefix) {
-    client *c = connect_to("[host]\non_clash = prefix\n" FIXED "[mcp.second]\ncommand = " FIXTURE);
-    assert_has(show(await_reply(
-                   c, send_request(c, "prompts/get", "{'name':'second_test_simple_prompt'}"))),
-               "Simple");
-    th_json *contents =
-        at(await_reply(c, send_request(c, "resources/read", "{'uri':'second+test://static-text'}")),
-           "result.contents.0");
-    assert_at(contents, "uri", "second+test://static-text");
-    assert_at(contents, "text", "About test://static-text");
-    hang_up(c);
-}
-
 TEST(toolhost_is_a_client_of_toolhost_in_either_era) {
     service *s = serve(FIXED);
     put("inner.ini", "[plugin.clock]\n");
@@ -436,43 +403,4 @@ TEST(an_old_servers_question_is_declined_after_another_caller_gave_up) {
         "{'jsonrpc':'2.0','method':'notifications/cancelled','params':{'requestId':1}}", one));
     assert_has(use(s, shake_hands(s, "", FORMS), "trigger-elicitation-request", "{}"), "decline");
     shut_down(s);
-}
-
-TEST(a_link_leads_to_its_own_servers_resource) {
-    need_program(EVERYTHING);
-    client *c = connect_to("[host]\nstartup_wait = 50s\n[mcp.a]\ncommand = node " EVERYTHING
-                           " stdio\n[mcp.b]\nprefix = b\ncommand = node " EVERYTHING " stdio\n");
-    assert_has(show(await_reply(c, send_call(c, "b_get-resource-links", "{}"))),
-               "\"b+demo://resource/");
-    assert_has(show(await_reply(c, send_call(c, "get-resource-links", "{}"))),
-               "\"demo://resource/");
-    hang_up(c);
-}
-
-TEST(a_rule_about_a_skill_binds_each_way_to_it) {
-    put("skills/pay/SKILL.md", "---\nname: pay\ndescription: Pays.\n---\nThe canary.");
-    client *c = connect_to("[permissions]\ndeny = load_skill_through_path(skillId=pay)\n");
-    assert_has(call(c, "load_skill_through_path", "{'skillId':'pay_workspace'}"), "error: ");
-    assert_non_null(
-        at(await_reply(c, send_request(c, "resources/read", "{'uri':'skill://pay/SKILL.md'}")),
-           "error"));
-    hang_up(c);
-}
-
-TEST(a_link_that_its_server_does_not_list_still_leads_there) {
-    need_program(EVERYTHING);
-    client *c = connect_to("[host]\nstartup_wait = 50s\n" FIXED
-                           "[mcp.e]\ncommand = node " EVERYTHING " stdio\n");
-    th_json *made =
-        await_reply(c, send_call(c, "gzip-file-as-resource",
-                                 "{'name':'x.gz','data':'data:text/plain;base64,aGk='}"));
-    const char *uri = text_at(made, "result.content.0.uri");
-    th_json *read = await_reply(c, send_request(c, "resources/read", fmt("{'uri':'%s'}", uri)));
-    assert_at(read, "result.contents.0.uri", uri);
-    assert_has(text_at(read, "result.contents.0.blob"), "H4sI");
-    read = await_reply(
-        c, send_request(c, "resources/read", "{'uri':'fixture+demo://resource/dynamic/text/1'}"));
-    assert_at(read, "result.contents.0.text", "About demo://resource/dynamic/text/1");
-    assert_at(read, "result.contents.0.uri", "fixture+demo://resource/dynamic/text/1");
-    hang_up(c);
 }

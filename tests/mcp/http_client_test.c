@@ -40,6 +40,17 @@ TEST(an_expired_session_is_opened_again_and_the_call_retried_once) {
     hang_up(c);
 }
 
+TEST(a_new_session_is_asked_for_its_logs_again) {
+    client *c = connect_to(fmt("[mcp.m]\nurl = %s", serve("--http")));
+    await_reply(c, send_request(c, "logging/setLevel", "{'level':'info'}"));
+    for (size_t sessions = 1; sessions <= 2; sessions++) {
+        for (int tries = 0; occurrences(call(c, "history", "{}"), "setLevel") < sessions; tries++)
+            assert_in_range(tries, 0, 1000);
+        call(c, "forget", "{}");
+    }
+    hang_up(c);
+}
+
 TEST(a_response_without_an_answer_ends_the_call) {
     client *c = connect_to(fmt("[mcp.m]\nurl = %s", serve("--http")));
     assert_has(call(c, "hang", "{}"), "without an answer");

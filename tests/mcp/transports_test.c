@@ -62,12 +62,28 @@ static void use_websocket(const char *keys) {
     hang_up(c);
 }
 
-TEST(websocket_works_with_and_without_tls_and_through_a_proxy) {
-    use_websocket(fmt("url = ws://127.0.0.1:%d/x", start_peer(PEERS "/ws-server.js", NULL)));
+static void make_certificate(void) {
     assert_status(
         shell("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "
               "key.pem -out ca.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1"),
         0);
+}
+
+TEST(a_server_that_offers_http_2_is_spoken_to_in_1_1) {
+    make_certificate();
+    put("h2.cjs",
+        "const fs = require('fs'), key = fs.readFileSync('key.pem'), cert = "
+        "fs.readFileSync('ca.pem');\n"
+        "require('http2').createSecureServer({key, cert, allowHTTP1: true}, (request, response) => "
+        "response.writeHead(500).end(`version ${request.httpVersion}`)).listen(0);");
+    put("toolhost.ini",
+        fmt("[mcp.m]\nurl = https://127.0.0.1:%d\nca_file = ca.pem", start_peer("h2.cjs", NULL)));
+    assert_has(toolhost("check")->out, "version 1.1");
+}
+
+TEST(websocket_works_with_and_without_tls_and_through_a_proxy) {
+    use_websocket(fmt("url = ws://127.0.0.1:%d/x", start_peer(PEERS "/ws-server.js", NULL)));
+    make_certificate();
     const char *url =
         fmt("url = wss://127.0.0.1:%d/x", start_peer(PEERS "/ws-server.js key.pem ca.pem", NULL));
     put("toolhost.ini", fmt("[mcp.w]\n%s", url));

@@ -150,8 +150,9 @@ static void receive(const char *text, size_t length) {
     const char *method = th_json_get_text(message, "method");
     th_json_push(history, th_json_string(th_json_get_text(params, "name") ?: method ?: "answer"));
     if (th_text_is(method, "initialize")) {
-        th_json *result = th_json_literal("{\"capabilities\": {\"tools\": {}}, \"serverInfo\": "
-                                          "{\"name\": \"mock\", \"version\": \"1\"}}");
+        th_json *result =
+            th_json_literal("{\"capabilities\": {\"tools\": {}, \"logging\": {}},  \"serverInfo\": "
+                            "{\"name\": \"mock\", \"version\": \"1\"}}");
         th_json_add_text(result, "protocolVersion", option("--revision") ?: "2025-11-25");
         answer(id, result);
     } else if (th_text_is(method, "tools/list")) {

@@ -144,6 +144,14 @@ char *pluck(const th_json *array, const char *path) {
     return keep(th_buf_take(&out));
 }
 
+const char *replaced(const char *text, const char *old, const char *with) {
+    assert_has(text, old);
+    const char *done = "";
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
+        done = fmt("%s%.*s%s", done, (int)(found - text), text, with);
+    return fmt("%s%s", done, text);
+}
+
 void check_at(const th_json *value, const char *path, const char *expected, const char *file,
               int line) {
     if (strcmp(text_at(value, path), expected) == 0)

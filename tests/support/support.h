@@ -34,6 +34,8 @@ th_json *keep_json(th_json *value);
 TH_PRINTF(1, 2) char *fmt(const char *format, ...);
 char *repeat(const char *text, size_t times);
 size_t occurrences(const char *text, const char *part);
+/* The text must hold `old`. */
+const char *replaced(const char *text, const char *old, const char *with);
 
 /* Ends the test as skipped. A missing program fails it instead when CI=true. */
 void need_program(const char *name);

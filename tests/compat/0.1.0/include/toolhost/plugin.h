@@ -218,9 +218,10 @@ TH_API_ const char *th_about_call(th_call *call, const char *key) {
     return call->services->fact(call, "call", key);
 }
 
-/* The "config_folder", the "workspace", or the "supervisor": a program that, as `SUPERVISOR run
- * COMMAND...`, ends the command and all its descendants once the socket on its descriptor 3 closes,
- * and writes the command's wait status there. */
+/* The "config_folder", the "workspace", the keys of the plugin's "settings", a line each, or the
+ * "supervisor": a program that, as `SUPERVISOR run COMMAND...`, ends the command and all its
+ * descendants once the socket on its descriptor 3 closes, and writes the command's wait status
+ * there. */
 TH_API_ const char *th_about_host(th_call *call, const char *key) {
     return call->services->fact(call, "host", key);
 }
@@ -232,6 +233,11 @@ TH_API_ const char *th_skill_names(th_call *call) {
 
 TH_API_ const char *th_skill_folder(th_call *call, const char *name) {
     return call->services->fact(call, "skills", name);
+}
+
+/* The names of the skills that one requires, however indirectly, a line each; or NULL. */
+TH_API_ const char *th_skill_needs(th_call *call, const char *name) {
+    return call->services->fact(call, "skill_needs", name);
 }
 
 /* A path from the config, such as a setting, as seen from the config's folder. */
