@@ -128,7 +128,7 @@ static void clear_batch(th_action *action) {
     th_list_free_all(&action->batch);
 }
 
-void th_action_cancel(th_action *action) {
+static void destroy(th_action *action) {
     if (action->saving)
         th_lease_forget(action->saving);
     clear_batch(action);
@@ -136,10 +136,24 @@ void th_action_cancel(th_action *action) {
     free(action);
 }
 
+void th_action_cancel(th_action *action) {
+    th_json *results = th_step_part(action->session, "results"),
+            *error = th_result_error("the turn ended before this call, so it did not run");
+    for (const th_json *call = action->next_call; call; call = call->next) {
+        const char *id = th_json_get_text(call, "id") ?: "";
+        if (!th_json_get(results, id) && !th_json_get(th_step_part(action->session, "waiting"), id))
+            th_json_add(results, id,
+                        th_context_result(
+                            id, th_json_get_text(th_json_get(call, "function"), "name"), error));
+    }
+    th_json_free(error);
+    destroy(action);
+}
+
 static void finish(th_action *action, const char *failure) {
     th_action_done *done = action->done;
     void *data = action->data;
-    th_action_cancel(action);
+    destroy(action);
     done(data, failure);
 }
 

@@ -43,7 +43,7 @@ struct th_model_call {
     size_t received;
     int64_t last_event_ms;
     bool saw_done;
-    char *error;
+    char *error, *first_chunk; /* which may be an error in a provider's own form */
 };
 
 static void on_delta(void *data, const char *type, const char *text) {
@@ -54,6 +54,7 @@ static void on_delta(void *data, const char *type, const char *text) {
 
 static void take_chunk(th_model_call *call, const char *text, size_t length) {
     th_json *chunk = th_json_parse(text, length, TH_JSON_FORGIVING, NULL);
+    call->first_chunk = call->first_chunk ?: th_strndup(text, length);
     if (chunk)
         th_reply_add(&call->reply, chunk, &call->error);
     else
@@ -82,6 +83,7 @@ static void end_try(th_model_call *call) {
     th_buf_free(&call->response);
     th_reply_clear(&call->reply);
     th_replace(&call->error, NULL);
+    th_replace(&call->first_chunk, NULL);
 }
 
 void th_model_cancel(th_model_call *call) {
@@ -187,9 +189,11 @@ static void on_done(void *data, const char *failure) {
     if (!call->error && failure)
         th_error_set(&call->error, "%s: %s", status ? "broke off its reply" : "cannot be reached",
                      failure);
+    else if (!call->error && call->reply.has_choice)
+        th_error_set(&call->error, "broke off its reply");
     else if (!call->error)
-        th_error_set(&call->error,
-                     call->reply.has_choice ? "broke off its reply" : "sent no reply");
+        th_error_set(&call->error, "sent no reply%s%s", call->first_chunk ? ", only " : "",
+                     call->first_chunk ?: "");
     fail(call, 0, 0);
 }
 

@@ -51,11 +51,15 @@ static piece *continued_call(const th_reply *reply, const th_json *delta) {
     const char *arguments = th_json_get_text(function, "arguments") ?: "{";
     int64_t index = index_of(delta);
     piece *found = NULL;
+    bool is_exact = false;
     TH_EACH (piece, call, &reply->calls) {
         const char *own_id = th_json_get_text(call->fields, "id");
         bool id_fits = !*id || !own_id || th_text_is(own_id, id) || (!*name && *arguments);
-        if (id_fits && (index < 0 || call->index == index))
+        if (id_fits && (index < 0 || call->index == index) &&
+            (!is_exact || th_text_is(own_id, id))) {
             found = call;
+            is_exact = th_text_is(own_id, id);
+        }
     }
     bool starts_over =
         found && *name && (*arguments || strcmp(name, th_buf_text(&found->name)) != 0);

@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "toolkit/arguments.h"
+#include "toolkit/schema.h"
 
 #include <string.h>
 #include <strings.h>

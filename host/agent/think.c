@@ -143,12 +143,21 @@ static void pass_hooks(th_thought *thought, th_hook_point point, th_json *value,
                      &thought->passage);
 }
 
+static void announce(const th_thought *thought, const th_json *body) {
+    th_json *event = th_json_object(), *names = th_json_add(event, "tools", th_json_array());
+    TH_JSON_EACH (tool, th_json_get(body, "tools"))
+        th_json_push(names, th_json_copy(th_json_get(th_json_get(tool, "function"), "name")));
+    th_json_add(event, "tokens", th_json_int((int64_t)thought->sent.tokens));
+    th_run_emit(thought->setup, "step", event);
+}
+
 static void send_body(void *data, th_json *body, const char *refusal) {
     th_thought *thought = data;
     if (refusal) {
         th_json_free(body);
         finish(thought, NULL, TH_FAULT_REFUSED, refusal);
     } else {
+        announce(thought, body);
         thought->seen = th_observe_request(thought->setup, body);
         thought->call = th_model_ask(thought->setup->agent->model, body,
                                      &(th_model_listener){on_delta, on_done, thought});
@@ -163,11 +172,6 @@ static void ask(th_thought *thought) {
         th_json_free(body);
         body = make_body(thought);
     }
-    th_json *event = th_json_object(), *names = th_json_add(event, "tools", th_json_array());
-    TH_JSON_EACH (tool, th_json_get(body, "tools"))
-        th_json_push(names, th_json_copy(th_json_get(th_json_get(tool, "function"), "name")));
-    th_json_add(event, "tokens", th_json_int((int64_t)thought->sent.tokens));
-    th_run_emit(thought->setup, "step", event);
     pass_hooks(thought, TH_BEFORE_MODEL, body, send_body);
 }
 

@@ -59,6 +59,21 @@ static th_json *take_literally(const char *entry, const char *end) {
     return object;
 }
 
+static th_json *salvage(const char *start, const char *end);
+
+/* Its members are entries in their own right. */
+static th_json *salvage_metadata(const char *entry, const char *end) {
+    const char *members = next_line(entry);
+    th_json *inside = th_text_starts(entry, "metadata:") && is_blank(entry + strlen("metadata:"))
+                          ? salvage(members, end)
+                          : NULL;
+    if (!inside)
+        return NULL;
+    th_json *object = th_json_object();
+    th_json_add(object, "metadata", inside);
+    return object;
+}
+
 /* Reads each top-level entry by itself. Returns NULL if one makes no sense even as text. */
 static th_json *salvage(const char *start, const char *end) {
     while (start < end && (is_blank(start) || *skip_spaces(start) == '#'))
@@ -72,7 +87,7 @@ static th_json *salvage(const char *start, const char *end) {
         th_json *one = th_yaml_parse(entry, (size_t)(after - entry), &(size_t){0}, &ignored);
         if (!th_json_is_object(one)) {
             th_json_free(one);
-            one = take_literally(entry, after);
+            one = take_literally(entry, after) ?: salvage_metadata(entry, after);
         }
         th_json *member = th_json_detach(one, th_json_first(one));
         bool is_new = member && !th_map_put(&seen, th_json_key(member), member);
@@ -93,24 +108,25 @@ static bool is_prose(const char *key) {
            strcasecmp(key, "effect") == 0;
 }
 
-static void restore_hash(th_json *object, const th_json *typed) {
+static void restore_value(th_json *object, const th_json *typed) {
     const char *read = th_json_get_text(object, th_json_key(typed)), *text = th_json_text(typed);
     const char *rest = read && th_text_starts(text, read) ? text + strlen(read) : "";
-    if (th_text_starts(rest, " #") && !strchr(" \t", rest[2]))
+    if ((th_text_starts(rest, " #") && !strchr(" \t", rest[2])) ||
+        (read && *text == '!' && text[1] != '!'))
         th_json_set(object, th_json_key(typed), th_json_string(text));
 }
 
-/* YAML would end `description: Post to #general` at the "#". In prose, only " # " starts a comment.
- */
-static void restore_hashes(th_json *front, const char *start, const char *end) {
+/* YAML would end `description: Post to #general` at the "#", and drop a first "!word" as a tag. In
+ * prose, only " # " starts a comment. */
+static void restore_prose(th_json *front, const char *start, const char *end) {
     for (const char *line = start; line < end; line = next_line(line)) {
         char *key = th_strndup(skip_spaces(line), strcspn(skip_spaces(line), ":\n"));
         th_json *whole = is_prose(key)
                              ? take_literally(line, next_entry(line, end, skip_spaces(line) - line))
                              : NULL;
         if (whole) {
-            restore_hash(front, th_json_first(whole));
-            restore_hash(th_json_get(front, "metadata"), th_json_first(whole));
+            restore_value(front, th_json_first(whole));
+            restore_value(th_json_get(front, "metadata"), th_json_first(whole));
         }
         th_json_free(whole);
         free(key);
@@ -149,7 +165,7 @@ th_json *th_front_matter_parse(const char *path, const char *text, const char **
         th_json_free(front);
         front = salvage(start, end);
     }
-    restore_hashes(front, start, end);
+    restore_prose(front, start, end);
     if (!front)
         th_error_set(error, "%s:%zu: the front matter is not valid YAML: %s", path,
                      th_text_line_at(text, (size_t)(start - text)) + (fault ? line - 1 : 0),

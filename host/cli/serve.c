@@ -15,19 +15,26 @@ static void raise_descriptor_limit(void) {
     }
 }
 
+static void await_idle(th_cli *cli, const th_http_server *server, int64_t patience_ms) {
+    th_alarm alarm;
+    th_alarm_set(&alarm, cli->host->loop, patience_ms);
+    cli->signal = 0;
+    while (!th_http_server_is_idle(server) && !alarm.has_rung && th_cli_step(cli))
+        continue;
+    th_timer_stop(&alarm.timer);
+}
+
 static void drain(th_cli *cli, th_http_server *server) {
+    enum { LAST_WORDS_MS = 1000 };
     int64_t patience = cli->host->config->serve.drain_timeout_ms;
     th_http_server_drain(server);
     if (th_http_server_is_working(server))
         th_log_at(TH_LEVEL_INFO,
                   "waiting up to %s for the requests under way; a second signal cancels them",
                   th_duration_text(patience).text);
-    th_alarm alarm;
-    th_alarm_set(&alarm, cli->host->loop, patience);
-    cli->signal = 0;
-    while (!th_http_server_is_idle(server) && !alarm.has_rung && th_cli_step(cli))
-        continue;
-    th_timer_stop(&alarm.timer);
+    await_idle(cli, server, patience);
+    th_http_server_cut_off(server);
+    await_idle(cli, server, LAST_WORDS_MS);
 }
 
 int th_command_serve(th_cli *cli) {

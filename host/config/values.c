@@ -106,12 +106,24 @@ static const char *add_duration_part(const char *at, bool first, double *total_m
     return unit + letters + strspn(unit + letters, " ");
 }
 
+/* Steps over ISO 8601's "P", any days, and "T". Months and years have no one length. */
+static const char *add_iso_days(const char *text, double *total_ms) {
+    enum { DAY_MS = 86400000 };
+    if (*text != 'P' && *text != 'p')
+        return text;
+    size_t digits = strspn(++text, "0123456789");
+    if (digits && (text[digits] == 'D' || text[digits] == 'd')) {
+        *total_ms += (double)strtoull(text, NULL, 10) * DAY_MS;
+        text += digits + 1;
+    }
+    return *text == 'T' || *text == 't' ? text + 1 : digits && !*text ? text : NULL;
+}
+
 bool th_parse_duration(const char *text, int64_t *ms, char **error) {
     double total = 0;
-    const char *at = text + (strncasecmp(text, "PT", 2) == 0 ? 2 : 0);
-    do
+    const char *at = *text ? add_iso_days(text, &total) : NULL;
+    while (at && *at)
         at = add_duration_part(at, at == text, &total);
-    while (at && *at);
     if (!at)
         return TH_FAIL(error, "\"%.40s\" is not a duration" TH_HINT "write 30s, 500ms, 2m or PT30S",
                        text);

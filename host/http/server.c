@@ -192,6 +192,17 @@ void th_http_server_drain(th_http_server *server) {
     }
 }
 
+void th_http_server_cut_off(th_http_server *server) {
+    for (th_exchange *x = TAILQ_FIRST(&server->exchanges), *next; x; x = next) {
+        next = TAILQ_NEXT(x, link);
+        if (!x->answered && x->abandon) {
+            x->abandon(x->state);
+            th_exchange_fail(x, HTTP_SERVUNAVAIL, "draining",
+                             "the server shut down before this was done");
+        }
+    }
+}
+
 bool th_http_server_is_idle(const th_http_server *server) {
     return TAILQ_EMPTY(&server->exchanges);
 }

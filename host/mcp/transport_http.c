@@ -17,7 +17,8 @@ enum {
     MAX_REDIRECTS = 3,
     FIRST_RETRY_MS = 250,
     LONGEST_RETRY_MS = 60000,
-    MAX_FRUITLESS_RESUMES = 3
+    LONGEST_POLL_MS = 1000,
+    MAX_FAILED_RESUMES = 3
 };
 
 typedef struct exchange exchange;
@@ -34,7 +35,7 @@ struct exchange {
     http_transport *transport;
     int64_t id; /* 0 unless it carries a request that is awaited */
     bool opens_session, is_call, too_big, is_held, is_over;
-    unsigned redirects, resumes, generation;
+    unsigned redirects, resumes, failures, generation;
     const char *method;
     char *session; /* that it was sent with */
     th_list headers;
@@ -128,20 +129,21 @@ static bool follow_redirect(exchange *x) {
     return true;
 }
 
-/* A server may end a stream at any time, and expect to be asked for the rest. */
+/* A server may end a stream at any time, and expect to be asked for the rest. While it goes on
+ * answering that, only the call's deadline ends the asking. */
 static bool resume(exchange *x, long status) {
-    bool is_unasked = x == x->transport->unasked,
-         is_passing = is_unasked && (status == 429 || (status >= 502 && status <= 504));
+    bool is_unasked = x == x->transport->unasked, is_well = status / 100 == 2,
+         is_passing = !th_text_is(x->method, "POST") &&
+                      (!status || status == 429 || (status >= 502 && status <= 504));
+    x->failures = is_well ? 0 : x->failures + 1;
     if (x->is_over || x->too_big || th_revision_is_stateless(x->transport->web.base.revision) ||
-        (x->response.length && !is_passing) ||
-        !(is_unasked ? status / 100 == 2 || !status || is_passing
-                     : status / 100 == 2 && x->sse.last_id && x->resumes < MAX_FRUITLESS_RESUMES))
+        !(is_passing || (is_well && !x->response.length)) ||
+        !(is_unasked || (x->sse.last_id && x->failures <= MAX_FAILED_RESUMES)))
         return false;
-    int64_t asked = x->sse.retry_ms < LONGEST_RETRY_MS ? x->sse.retry_ms : LONGEST_RETRY_MS;
-    th_timer_set(&x->timer,
-                 asked && !x->resumes
-                     ? asked
-                     : asked + th_backoff_ms(FIRST_RETRY_MS, LONGEST_RETRY_MS, x->resumes));
+    int64_t asked = x->sse.retry_ms < LONGEST_RETRY_MS ? x->sse.retry_ms : LONGEST_RETRY_MS,
+            own = th_backoff_ms(FIRST_RETRY_MS, is_unasked ? LONGEST_RETRY_MS : LONGEST_POLL_MS,
+                                x->resumes);
+    th_timer_set(&x->timer, asked && !x->resumes ? asked : asked + own);
     x->resumes++;
     x->method = "GET";
     return true;
@@ -159,6 +161,12 @@ static void report(exchange *x, long status, const char *failure, bool never_ran
     char *explanation = x->too_big
                             ? th_strdup("sent a message over the limit of " TH_MAX_MESSAGE_TEXT)
                             : th_web_explain(web, status, th_buf_text(&x->response), failure);
+    if (x->id && !th_text_is(x->method, "POST"))
+        th_replace(
+            &explanation,
+            th_sprintf(
+                "broke off its answer, so the call may have run; asked for the rest, it %.*s",
+                (int)strcspn(explanation, "\n"), explanation));
     if (x->id && !web->closed)
         web->base.events.unanswered(web->base.events.data, x->id, explanation,
                                     never_ran && th_text_is(x->method, "POST"));

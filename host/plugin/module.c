@@ -48,6 +48,25 @@ static void copy_tables(th_list *copies, const void *first, size_t size) {
     }
 }
 
+/* One of a kind that the host does not know is ignored. But hooks that never ran would guard
+ * nothing. */
+static bool check_extensions(const th_module *module, char **error) {
+    static const char *const known[] = {TH_HOOKS_ID, TH_PATHS_ID, TH_REPOSITORY_ID, TH_STORE_ID};
+    for (size_t i = 0; i < TH_LENGTH(known); i++) {
+        const char *best = NULL;
+        TH_EACH (const th_extension_def, extension, &module->extensions)
+            if (extension->id && !th_text_is(best, known[i]) &&
+                strncmp(extension->id, known[i], strcspn(known[i], "/") + 1) == 0)
+                best = extension->id;
+        if (best && !th_text_is(best, known[i]))
+            return TH_FAIL(error,
+                           "it has the extension %.40s, and this host knows %s" TH_HINT
+                           "upgrade toolhost",
+                           best, known[i]);
+    }
+    return true;
+}
+
 static bool read_table(th_module *module, const th_plugin_def *table, char **error) {
     th_plugin_def *def = &module->def;
     th_table_copy(def, sizeof *def, table, 0);
@@ -69,7 +88,7 @@ static bool read_table(th_module *module, const th_plugin_def *table, char **err
     for (const th_tool_def *const *tool = def->tools; tool && *tool; tool++)
         if (!add_function(module, *tool, error))
             return false;
-    return true;
+    return check_extensions(module, error);
 }
 
 static bool read_plugin(th_module *module, void *handle, char **error) {

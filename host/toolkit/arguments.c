@@ -58,23 +58,6 @@ static unsigned allowed_types(const th_json *parameter) {
     return allowed ? allowed : ANYTHING;
 }
 
-const th_json *th_parameter_schema(const th_json *schema, const char *name) {
-    return th_json_get(th_json_get(schema, "properties"), name);
-}
-
-bool th_parameter_is_required(const th_json *schema, const char *name) {
-    return th_json_has_text(th_json_get(schema, "required"), name);
-}
-
-bool th_schema_may_have(const th_json *schema, const char *path) {
-    char *top = th_strndup(path, strcspn(path, "."));
-    bool may = !th_json_first(th_json_get(schema, "properties")) ||
-               th_parameter_schema(schema, top) || th_json_get(schema, "anyOf") ||
-               th_json_get(schema, "oneOf") || th_json_get(schema, "allOf");
-    free(top);
-    return may;
-}
-
 bool th_argument_fits(const th_json *parameter, const th_json *value) {
     unsigned allowed = allowed_types(parameter), type = value_type(value);
     return (allowed & type) ||

@@ -3,14 +3,7 @@
 #ifndef TH_TOOLKIT_ARGUMENTS_H
 #define TH_TOOLKIT_ARGUMENTS_H
 
-#include "base/json.h"
-
-/* A parameter's own schema, or NULL. */
-const th_json *th_parameter_schema(const th_json *schema, const char *name);
-bool th_parameter_is_required(const th_json *schema, const char *name);
-/* False only if the schema lists all its parameters, and the first part of "a.b" is not among them.
- */
-bool th_schema_may_have(const th_json *schema, const char *path);
+#include "toolkit/schema.h"
 
 /* Adds the values at a path such as "a.b", through any arrays. One that is left out counts as its
  * default. */
@@ -27,8 +20,6 @@ bool th_arguments_check(const th_json *schema, const th_json *arguments, char **
 /* Mends, at any depth, what models commonly get wrong, where the schema refuses the value as it is
  * and nothing is lost: "3" for 3, "[1]" for [1], 3 for "3", and null for "left out". */
 void th_arguments_coerce(const th_json *schema, th_json *arguments);
-/* What a local `$ref`, such as "#/$defs/a", points to; or NULL. */
-const th_json *th_schema_resolve(const th_json *root, const char *reference);
 
 /* What a typed value means: text if the parameter takes a string, else JSON. What is not JSON
  * stays text, for a later check to refuse. */

@@ -6,30 +6,6 @@
 
 enum { MAX_HOPS = 16 };
 
-static const th_json *step_into(const th_json *value, const char *token, size_t length) {
-    th_buf key = {0};
-    for (size_t i = 0; i < length; i++) {
-        bool escaped = token[i] == '~' && i + 1 < length;
-        th_buf_putc(&key, (char)(!escaped ? token[i] : token[++i] == '1' ? '/' : '~'));
-    }
-    const th_json *found = th_json_get(value, th_buf_text(&key));
-    long index = strtol(th_buf_text(&key), NULL, 10);
-    TH_JSON_EACH (item, th_json_if_array(value))
-        found = index-- == 0 ? item : found;
-    th_buf_free(&key);
-    return found;
-}
-
-const th_json *th_schema_resolve(const th_json *root, const char *reference) {
-    if (!reference || *reference++ != '#')
-        return NULL;
-    for (size_t length; root && *reference == '/'; reference += length) {
-        length = strcspn(++reference, "/");
-        root = step_into(root, reference, length);
-    }
-    return *reference ? NULL : th_json_if_object(root);
-}
-
 static const th_json *follow(const th_json *root, const th_json *schema) {
     for (int hops = 0; hops < MAX_HOPS && th_json_get(schema, "$ref"); hops++)
         schema = th_schema_resolve(root, th_json_get_text(schema, "$ref"));

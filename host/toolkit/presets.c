@@ -6,17 +6,32 @@
 
 #include <strings.h>
 
+/* Returns whether any part of the schema has `properties`. */
+static bool list_parameters(const th_json *schema, th_list *names) {
+    th_list parts = {0};
+    th_schema_parts(schema, &parts);
+    bool has_list = false;
+    TH_EACH (const th_json, part, &parts) {
+        const th_json *properties = th_json_if_object(th_json_get(part, "properties"));
+        has_list |= properties != NULL;
+        TH_JSON_EACH (parameter, properties)
+            th_list_add(names, th_json_key(parameter));
+    }
+    th_list_free(&parts);
+    return has_list;
+}
+
 static bool takes_any_name(const th_json *schema) {
     const th_json *others = th_json_get(schema, "additionalProperties");
-    return others ? !th_json_is_false(others)
-                  : !th_json_is_object(th_json_get(schema, "properties"));
+    th_list names = {0};
+    bool takes = others ? !th_json_is_false(others) : !list_parameters(schema, &names);
+    th_list_free(&names);
+    return takes;
 }
 
 static bool refuse_parameter(const th_json *schema, const char *name, char **error) {
-    const th_json *properties = th_json_get(schema, "properties");
     th_list known = {0};
-    TH_JSON_EACH (parameter, th_json_if_object(properties))
-        th_list_add(&known, th_json_key(parameter));
+    list_parameters(schema, &known);
     th_error_set(error, "a preset names \"%s\", which is not one of its parameters", name);
     th_error_suggest(error, name, &known);
     th_list_free(&known);
@@ -25,12 +40,13 @@ static bool refuse_parameter(const th_json *schema, const char *name, char **err
 
 /* The schema's spelling of a parameter that was typed in any letter case. */
 static const char *proper_name(const th_json *schema, const char *typed) {
-    const th_json *properties = th_json_get(schema, "properties");
-    if (th_json_is_object(properties) && !th_json_get(properties, typed))
-        TH_JSON_EACH (parameter, properties)
-            if (strcasecmp(th_json_key(parameter), typed) == 0)
-                return th_json_key(parameter);
-    return typed;
+    th_list names = {0};
+    list_parameters(schema, &names);
+    const char *proper = th_list_has_text(&names, typed) ? typed : NULL;
+    TH_EACH (const char, name, &names)
+        proper = proper ?: strcasecmp(name, typed) == 0 ? name : NULL;
+    th_list_free(&names);
+    return proper ?: typed;
 }
 
 bool th_preset_applies(const th_preset *preset, const th_tool *tool) {
@@ -61,17 +77,29 @@ bool th_presets_resolve(const th_list *presets, const th_tool *tool, th_json **v
     return true;
 }
 
-void th_presets_hide(const th_json *values, th_json *schema) {
+static void hide_in_part(const th_json *values, th_json *schema, th_json *removed) {
     th_json *required = th_json_get(schema, "required");
     TH_JSON_EACH (value, values) {
-        th_json_remove(th_json_get(schema, "properties"), th_json_key(value));
+        th_json *properties = th_json_get(schema, "properties");
+        th_json_push(removed, th_json_take(properties, th_json_key(value)));
         TH_JSON_EACH (name, required) {
             if (th_text_is(th_json_text(name), th_json_key(value))) {
-                th_json_free(th_json_detach(required, name));
+                th_json_push(removed, th_json_detach(required, name));
                 break;
             }
         }
     }
+}
+
+void th_presets_hide(const th_json *values, th_json *schema) {
+    th_list parts = {0};
+    th_json *removed = th_json_array(); /* kept until the end, since a part may lie inside one */
+    if (values)
+        th_schema_parts(schema, &parts);
+    TH_EACH (th_json, part, &parts)
+        hide_in_part(values, part, removed);
+    th_json_free(removed);
+    th_list_free(&parts);
 }
 
 void th_presets_apply(const th_json *values, th_json *arguments) {

@@ -31,6 +31,9 @@ TEST(calls_that_share_an_index_or_lack_an_id_stay_apart) {
         {"{'id':'a'," ECHO("{\\'n\\':1}") "}", "{'id':'b'," ECHO("{\\'n\\':2}") "}"},
         {"{'index':0," ECHO("{\\'n\\':1}") "}", "{'index':1," ECHO("{\\'n\\':2}") "}"},
         {"{" ECHO("{\\'n\\':1}") "}", "{'function':{'name':'echo','arguments':{'n':2}}}"},
+        {"{'index':0,'id':'e'," ECHO("") "},{'index':0,'id':'f'," ECHO("") "}",
+         "{'index':0,'id':'e','function':{'arguments':'{\\'n\\':1}'}},{'index':0,'id':'f','"
+         "function':{'arguments':'{\\'n\\':2}'}}"},
         {"{'index':0,'id':'c'," ECHO("{\\'n") "},{'index':1,'id':'d'," ECHO("") "}",
          "{'index':1,'id':'','function':{'arguments':'{\\'n\\':2}'}},{'index':0," ECHO(
              "\\':1}") "}"}};
@@ -112,6 +115,8 @@ TEST(every_failure_is_visible_and_hides_the_key) {
         {"{'status':401,'raw':'bad key sk-very-secret'}", "bad key ***\n  hint: check api_key"},
         {"{'raw':'data: <html>\\n\\n'}", "not JSON: <html>"},
         {"{'raw':': ping\\n\\n'}", "sent no reply"},
+        {"{'raw':'{\\'base_resp\\':\\'no balance\\'}'}",
+         "sent no reply, only {\"base_resp\":\"no balance\"}"},
         {"{'raw':'data: {\\'choices\\':[{\\'delta\\':{\\'role\\':\\'assistant\\'}}]}\\n\\n'}",
          "broke off its reply"}};
     for (size_t i = 0; i < TH_LENGTH(cases); i++) {

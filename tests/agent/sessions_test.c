@@ -92,6 +92,8 @@ TEST(a_client_that_leaves_cancels_its_turn) {
     th_json *messages = at(parse(slurp(STATE)), "messages");
     assert_string_equal(pluck(messages, "role"), "user assistant tool tool user assistant");
     assert_at(messages, "-1.content", "half");
+    assert_has(text_at(messages, "2.content"), "may or may not have run");
+    assert_has(text_at(messages, "3.content"), "so it did not run");
 }
 
 TEST(the_whole_history_is_checked_before_it_is_sent) {

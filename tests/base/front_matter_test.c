@@ -29,6 +29,12 @@ TEST(other_text_that_is_not_yaml_is_taken_as_typed) {
                         dq("{'hint':'[a] [b]','d':'`x` does it','n':'tight'}"));
 }
 
+TEST(so_is_such_text_under_metadata_and_what_looks_like_a_tag) {
+    assert_string_equal(
+        yaml("description: !important Deploys\nmetadata:\n  author: @me\n  note: see: this"),
+        dq("{'description':'!important Deploys','metadata':{'author':'@me','note':'see: this'}}"));
+}
+
 TEST(keys_of_any_shape_are_kept) {
     assert_string_equal(yaml("tags:\n  - a\n  - {b: ~}\nv: &x 1.10\nw: *x"),
                         dq("{'tags':['a',{'b':null}],'v':'1.10','w':'1.10'}"));

@@ -102,8 +102,9 @@ TEST(a_repeated_list_key_appends_and_paths_start_from_the_file) {
 }
 
 TEST(durations_are_read_in_each_notation) {
-    static const th_choice cases[] = {
-        {"30s", 30000}, {"PT1M30S", 90000}, {"1.5", 1500}, {"250ms", 250}, {"2 min", 120000}};
+    static const th_choice cases[] = {{"30s", 30000},    {"PT1M30S", 90000}, {"P1D", 86400000},
+                                      {"P0DT1M", 60000}, {"1.5", 1500},      {"250ms", 250},
+                                      {"2 min", 120000}};
     for (size_t i = 0; i < TH_LENGTH(cases); i++)
         assert_int_equal(
             server(fmt("[mcp.a]\ntimeout = %s", cases[i].word))->source.options.timeout_ms,

@@ -122,7 +122,7 @@ TEST(sigterm_lets_a_turn_finish_and_a_second_cancels_it) {
             assert_status(finish(s->host), 0);
         } else {
             shut_down(s);
-            assert_status(finish(curl), 52);
+            assert_at(read_response(curl).body, "error.code", "draining");
         }
     }
 }

@@ -105,3 +105,13 @@ TEST(a_tools_error_does_not_give_the_key_away) {
         "error: bad key ***");
     hang_up(c);
 }
+
+TEST(an_answer_is_polled_for_through_a_passing_failure) {
+    server = start(MOCK_MCP, "--sse", "--poll", "503");
+    put("toolhost.ini", fmt("[mcp.m]\nurl = %s", read_line(server)));
+    assert_string_equal(output_of(toolhost("call", "pid")), fmt("%d", server->pid));
+    put("toolhost.ini",
+        fmt("[mcp.m]\nurl = %s", read_line(start(MOCK_MCP, "--sse", "--poll", "405"))));
+    assert_has(toolhost("call", "pid")->err,
+               "the call may have run; asked for the rest, it answered HTTP 405");
+}

@@ -7,7 +7,9 @@
  *   --revision R     claim this revision
  *   --http, --sse    serve HTTP and print its URL; answer as JSON, or as events
  *   --port N         for those, in place of a free one
- *   --keep-alive MS  hang up on a request whose connection had been idle for this long */
+ *   --keep-alive MS  hang up on a request whose connection had been idle for this long
+ *   --poll STATUS    break off the answer to pid; asked for the rest, give that, then nothing four
+ * times, then all */
 #include "base/file.h"
 #include "base/loop.h"
 #include "base/number.h"
@@ -206,6 +208,22 @@ static bool came_too_late(struct evhttp_request *request) {
     return before && th_now_ms() - before >= strtol(option("--keep-alive"), NULL, 10);
 }
 
+static void answer_poll(struct evhttp_request *request, bool is_first) {
+    static int polls;
+    polls = is_first ? 0 : polls + 1;
+    if (polls == 1) {
+        evhttp_send_error(request, (int)strtol(option("--poll"), NULL, 10), NULL);
+    } else if (polls <= 5) {
+        evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
+                          "text/event-stream");
+        evbuffer_add_printf(evhttp_request_get_output_buffer(request),
+                            is_first ? "id: 1\ndata:\n\n" : ": wait\n\n");
+        evhttp_send_reply(request, 200, "OK", NULL);
+    } else {
+        reply(request);
+    }
+}
+
 static void on_request(struct evhttp_request *request, void *data) {
     (void)data;
     const char *id =
@@ -227,12 +245,17 @@ static void on_request(struct evhttp_request *request, void *data) {
     } else if (evhttp_request_get_command(request) == EVHTTP_REQ_DELETE) {
         puts("deleted");
         evhttp_send_reply(request, 200, "OK", NULL);
+    } else if (evhttp_find_header(evhttp_request_get_input_headers(request), "Last-Event-ID")) {
+        answer_poll(request, false);
     } else if (evhttp_request_get_command(request) != EVHTTP_REQ_POST) {
         evhttp_send_error(request, 405, NULL);
     } else {
         exchange = request;
         receive((const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body));
-        reply(request);
+        if (option("--poll") && th_text_is(th_json_text(th_json_last(history)), "pid"))
+            answer_poll(request, true);
+        else
+            reply(request);
     }
 }
 

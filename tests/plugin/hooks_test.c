@@ -96,3 +96,9 @@ TEST(a_call_that_cannot_be_audited_does_not_run) {
     assert_string_equal(call(c, "count", "{}"), "2");
     hang_up(c);
 }
+
+TEST(hooks_of_a_later_version_are_not_passed_over_in_silence) {
+    add_hooks("later", "#undef TH_HOOKS_ID\n#define TH_HOOKS_ID 'hooks/2'", ".order = 1");
+    put("toolhost.ini", "");
+    assert_has(toolhost("check")->out, "it has the extension hooks/2, and this host knows hooks/1");
+}

@@ -45,6 +45,18 @@ TEST(a_preset_vanishes_from_the_schema_and_overrides_the_caller) {
     hang_up(c);
 }
 
+TEST(a_preset_finds_its_parameter_under_a_union_or_a_reference) {
+    put("listed.json",
+        dq("[{'name':'echo','inputSchema':{'properties':{'q':{}},'allOf':[{'$ref':'#/$defs/"
+           "a'}],'$defs':{'a':{'properties':{'tenant':{'type':'string'}},'required':['tenant']}}}}"
+           "]"));
+    client *c =
+        connect_to("[mcp.m]\ncommand = " MOCK_MCP " --tools listed.json\npreset.*.Tenant = 12");
+    assert_lacks(show(find_by(list_tools(c), "name", "echo")), "tenant");
+    assert_json(at(parse(call(c, "echo", "{'tenant':'other'}")), "arguments"), "{'tenant':'12'}");
+    hang_up(c);
+}
+
 TEST(a_preset_that_cannot_apply_withholds_its_tool) {
     add_plugin("sample");
     assert_lacks(names("[plugin.sample]\npreset.say.txt = secret-value"), "say");
