@@ -111,25 +111,25 @@ static bool is_prose(const char *key) {
 static void restore_value(th_json *object, const th_json *typed) {
     const char *read = th_json_get_text(object, th_json_key(typed)), *text = th_json_text(typed);
     const char *rest = read && th_text_starts(text, read) ? text + strlen(read) : "";
-    if ((th_text_starts(rest, " #") && !strchr(" \t", rest[2])) ||
-        (read && *text == '!' && text[1] != '!'))
+    bool is_sentence = read && (is_prose(th_json_key(typed)) || strchr(read, ' '));
+    if (is_sentence && ((th_text_starts(rest, " #") && !strchr(" \t", rest[2])) ||
+                        (*text == '!' && text[1] != '!' && th_text_ends(text, read))))
         th_json_set(object, th_json_key(typed), th_json_string(text));
 }
 
 /* YAML would end `description: Post to #general` at the "#", and drop a first "!word" as a tag. In
- * prose, only " # " starts a comment. */
+ * a sentence, only " # " starts a comment. */
 static void restore_prose(th_json *front, const char *start, const char *end) {
     for (const char *line = start; line < end; line = next_line(line)) {
-        char *key = th_strndup(skip_spaces(line), strcspn(skip_spaces(line), ":\n"));
-        th_json *whole = is_prose(key)
-                             ? take_literally(line, next_entry(line, end, skip_spaces(line) - line))
-                             : NULL;
+        th_json *whole =
+            strchr("#-]}\n", *skip_spaces(line))
+                ? NULL
+                : take_literally(line, next_entry(line, end, skip_spaces(line) - line));
         if (whole) {
             restore_value(front, th_json_first(whole));
             restore_value(th_json_get(front, "metadata"), th_json_first(whole));
         }
         th_json_free(whole);
-        free(key);
     }
 }
 

@@ -131,11 +131,20 @@ static bool read_map(reader *r, const th_json *value, void *field, char **error)
         char *text = th_json_is_null(member) ? th_strdup("") : text_of(r, member, error);
         if (!text)
             return TH_FAIL(error, "\"%s\": %s", th_json_key(member), *error);
-        if ((*text || th_text_is(th_json_text(member), "")) &&
-            !th_json_get(*map, th_json_key(member)))
+        if (*text && !th_json_get(*map, th_json_key(member)))
             th_json_add_text(*map, th_json_key(member), text);
         free(text);
     }
+    return true;
+}
+
+static bool read_variables(reader *r, const th_json *value, void *field, char **error) {
+    if (!read_map(r, value, field, error))
+        return false;
+    TH_JSON_EACH (member, value)
+        if (th_text_is(th_json_text(member), "") &&
+            !th_json_get(*(th_json **)field, th_json_key(member)))
+            th_json_add_text(*(th_json **)field, th_json_key(member), "");
     return true;
 }
 
@@ -228,7 +237,7 @@ static const key server_keys[] = {
     {"command", read_command, SERVER(command)},
     {"args", read_arguments, SERVER(command)},
     {"cwd", read_path, SERVER(folder)},
-    {"env", read_map, SERVER(environment)},
+    {"env", read_variables, SERVER(environment)},
     {"envFile", read_env_file, SERVER(environment)},
     {"url", read_text, SERVER(url)},
     {"serverUrl", read_text, SERVER(url)},

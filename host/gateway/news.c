@@ -33,10 +33,15 @@ static uint64_t hash_of(const th_json *items) {
     return hash;
 }
 
+static th_view view_of(const th_interest *interest) {
+    return (th_view){th_toolkit_catalog(toolkit_of(interest)),
+                     interest->task ? interest->task->caller
+                                    : th_peer_caller(interest->peer, NULL)};
+}
+
 static uint64_t current_hash(const th_interest *interest, th_list_kind kind) {
     th_peer *peer = interest->peer;
-    th_view view = {th_toolkit_catalog(toolkit_of(interest)),
-                    interest->task ? interest->task->caller : th_peer_caller(peer, NULL)};
+    th_view view = view_of(interest);
     th_json *items =
         items_of(&view, interest->task ? interest->task->revision : peer->revision, kind);
     uint64_t hash = hash_of(items);
@@ -99,9 +104,12 @@ static void on_updated(th_watcher *watcher, const char *source_id, const char *u
             (*rest && *rest != '/' && !th_text_ends(own, "/")))
             continue;
         char *offered = th_sprintf("%s%s", th_json_key(followed), rest);
-        th_json *params = tagged(interest);
-        th_json_add_text(params, "uri", offered);
-        th_rpc_notify(&channel->rpc, "notifications/resources/updated", params);
+        th_view view = view_of(interest);
+        if (!*rest || th_features_find(&view, TH_FEATURE_RESOURCE, offered)) {
+            th_json *params = tagged(interest);
+            th_json_add_text(params, "uri", offered);
+            th_rpc_notify(&channel->rpc, "notifications/resources/updated", params);
+        }
         free(offered);
     }
 }

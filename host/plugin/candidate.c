@@ -117,7 +117,9 @@ static void on_probed(void *data, th_json *manifest, th_private_copy copy, char 
     c->manifest = manifest;
     c->copy = copy;
     c->error = error;
-    c->lacks_library = error && (c->lacks_library || strstr(error, "cannot open shared object"));
+    const char *lack = error && c->path ? strstr(error, ": cannot open shared object") : NULL;
+    if (lack || !error)
+        th_replace(&c->missing_library, lack ? th_strndup(error, (size_t)(lack - error)) : NULL);
     th_timer_soon(&c->loading->advance);
 }
 
@@ -261,5 +263,6 @@ void th_candidate_free(th_candidate *c) {
     th_candidate_retire(c);
     free(c->key);
     free(c->path);
+    free(c->missing_library);
     free(c);
 }

@@ -33,8 +33,9 @@ typedef struct {
     char *path; /* NULL for TH_FROM_FFI */
     uint64_t stamp;
     bool is_stale;
-    bool is_listed;     /* if not, its file has gone, and it serves until any heir has been found */
-    bool lacks_library; /* so it is tried again when anything near it changes */
+    bool is_listed; /* if not, its file has gone, and it serves until any heir has been found */
+    char *missing_library; /* the name of one that it needs and has lacked, or NULL */
+    uint64_t library_stamp;
     size_t order;
     th_source *source; /* NULL while it has nothing to show */
     char *name;        /* that it holds, or NULL */

@@ -16,7 +16,7 @@ static const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP}
 static struct sigaction earlier[TH_LENGTH(signals)];
 static const char *advice;
 static _Thread_local const char *current_plugin, *current_what;
-/* On any thread: the likeliest owner of one that a plugin has started. */
+/* On any thread, while its call lasts: a clue to who owns a thread that is not ours. */
 static const char *_Atomic latest_plugin;
 
 /* Without a stack of its own, the handler could not run after a stack overflow. */
@@ -51,9 +51,9 @@ static void blame(const char *how, const char *signal_name) {
 }
 
 static void suspect(const char *plugin, const char *signal_name) {
-    say((const char *[MAX_WORDS]){
-        "error: a thread crashed with SIG", signal_name, ", which may have been started by ",
-        plugin ? "the plugin \"" : "a plugin", plugin ?: "", plugin ? "\"" : "", advice, "\n"});
+    say((const char *[MAX_WORDS]){"error: a thread crashed with SIG", signal_name,
+                                  "; a plugin may have started it", plugin ? ", and \"" : "",
+                                  plugin ?: "", plugin ? "\" was in a call" : "", advice, "\n"});
 }
 
 /* A fault of the host's own is left to whatever handled it before, such as a sanitizer. */

@@ -92,7 +92,9 @@ static void admit(th_loader *loader, th_candidate *c, size_t place) {
     } else if (holder && holder->kind == TH_FROM_FOLDER) {
         th_candidate_skip(c, "its name, \"%s\", is taken by %s", name, holder->path);
     } else {
-        if (holder)
+        if (holder && holder->source && holder->source->tools && c->manifest)
+            th_candidate_inherit(c, holder);
+        else if (holder)
             th_candidate_retire(holder);
         take_name(loader, c, name, place);
     }
@@ -121,18 +123,37 @@ static void advance(void *data) {
     size_t probes = 0;
     TH_EACH (const th_candidate, c, &loader->candidates)
         probes += c->state == TH_CANDIDATE_PROBING;
-    bool may_admit = true, is_settled = true;
+    bool is_first = true, is_settled = true;
     TH_EACH (th_candidate, c, &loader->candidates) {
         if (c->is_stale && c->is_listed && c->state == TH_CANDIDATE_IDLE && probes++ < MAX_PROBES)
             th_candidate_probe(c);
-        if (c->state == TH_CANDIDATE_PROBED && may_admit)
+        /* A section always waits, since a file may yet take its name. */
+        if (c->state == TH_CANDIDATE_PROBED &&
+            (is_first || (loader->loading.is_running && c->kind != TH_FROM_SECTION)))
             admit(loader, c, c_index);
-        may_admit &=
-            loader->loading.is_running || (c->state != TH_CANDIDATE_PROBING && !c->is_stale);
+        is_first &= !c->is_listed || (c->state != TH_CANDIDATE_PROBING && !c->is_stale);
         is_settled &= c->state == TH_CANDIDATE_IDLE;
     }
     loader->loading.is_running |= is_settled;
     drop_unlisted(loader);
+}
+
+/* Beside the plugin or one folder down, which is where $ORIGIN usually leads. 0 if it is not there.
+ */
+static uint64_t stamp_missing_library(const th_candidate *c) {
+    char *folder = th_path_folder(c->path);
+    th_list names = {0};
+    th_folder_list(folder, &names);
+    th_list_add(&names, th_strdup("."));
+    uint64_t stamp = 0;
+    TH_EACH (const char, name, &names) {
+        char *path = th_sprintf("%s/%s/%s", folder, name, c->missing_library);
+        stamp += th_path_exists(path) ? th_path_stamp(path) : 0;
+        free(path);
+    }
+    th_list_free_all(&names);
+    free(folder);
+    return stamp;
 }
 
 /* Moves the candidate from `known` to the loader's list, or makes it. */
@@ -146,7 +167,9 @@ static void list(th_loader *loader, th_map *known, th_candidate_kind kind, const
         th_map_put(&known[kind], c->key, c);
     }
     uint64_t stamp = path ? th_path_stamp(path) : 0;
-    c->is_stale |= c->stamp != stamp || c->lacks_library;
+    uint64_t library = c->missing_library ? stamp_missing_library(c) : 0;
+    c->is_stale |= c->stamp != stamp || (library && library != c->library_stamp);
+    c->library_stamp = library;
     c->stamp = stamp;
     c->is_listed = true;
     th_list_add(&loader->candidates, c);

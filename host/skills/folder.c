@@ -117,10 +117,16 @@ char *th_folder_fetch(const char *folder, const char *known, th_copy *copy, char
         const char *inside = strlen(skill->folder) > strlen(folder) ? skill->folder + strlen(folder)
                                                                     : th_path_name(skill->folder);
         th_parcel parcel = {0};
+        char *fault = NULL;
         /* A faulty skill is copied too, so that the copy's scan names it and skips it. */
-        if (skill->failure ? read_files(&parcel, skill, &(th_list){0}, error)
-                           : th_parcel_read(&parcel, skill, error))
+        if (skill->failure ? read_files(&parcel, skill, &(th_list){0}, &fault)
+                           : th_parcel_read(&parcel, skill, &fault))
             add_files(copy, inside + strspn(inside, "/"), &parcel.draft, error);
+        else if (th_path_exists(skill->file))
+            th_warn("the skill in %s is not copied: %s", skill->folder, fault);
+        else /* its drive may have gone */
+            th_error_set(error, "%s", fault);
+        free(fault);
         th_parcel_clear(&parcel);
     }
     th_library_release(library);

@@ -23,7 +23,7 @@ bool th_words_may_match(const char *glob, const char *text) {
     return matches;
 }
 
-bool th_command_may_match(const char *glob, const char *line) {
+static bool any_command_matches(const char *glob, const char *line) {
     bool matches = false;
     for (size_t length; !matches && *line; line += length + (line[length] != '\0')) {
         char *command = plain_words(line, length = strcspn(line, ";|&()`\n"));
@@ -31,6 +31,21 @@ bool th_command_may_match(const char *glob, const char *line) {
         matches = th_text_matches(glob, command) || (slash && th_text_matches(glob, slash + 1));
         free(command);
     }
+    return matches;
+}
+
+bool th_command_may_match(const char *glob, const char *line) {
+    th_buf joined = {0};
+    for (const char *at = line; *at; at++) {
+        if (at[0] == '\\' && at[1] == '\n')
+            at++;
+        else
+            th_buf_putc(&joined, *at);
+    }
+    const char *whole = th_buf_text(&joined);
+    bool matches = any_command_matches(glob, line) || any_command_matches(glob, whole) ||
+                   th_words_may_match(glob, whole);
+    th_buf_free(&joined);
     return matches;
 }
 

@@ -128,6 +128,24 @@ size_t th_features_uri_prefix(const th_entry *entry, const char *uri) {
     return length;
 }
 
+/* The source's entry of that feature that covers the URI, or NULL. */
+static const th_entry *find_own(const th_catalog *catalog, const th_tool *tool, th_feature feature,
+                                const char *uri) {
+    TH_EACH (const th_entry, entry, &catalog->others)
+        if (entry->tool->owner == tool->owner && entry->tool->feature == feature &&
+            (feature == TH_FEATURE_TEMPLATE
+                 ? fits_template(entry->tool->name, uri)
+                 : feature == TH_FEATURE_UNLISTED || strcmp(entry->tool->name, uri) == 0))
+            return entry;
+    return NULL;
+}
+
+static const th_entry *find_listed(const th_catalog *catalog, const th_tool *tool,
+                                   const char *uri) {
+    return find_own(catalog, tool, TH_FEATURE_RESOURCE, uri)
+               ?: find_own(catalog, tool, TH_FEATURE_TEMPLATE, uri);
+}
+
 const th_entry *th_features_find(const th_view *view, th_feature feature, const char *name) {
     const th_entry *found = th_map_get(&view->catalog->others_by_name[feature], name),
                    *named = NULL;
@@ -143,29 +161,20 @@ const th_entry *th_features_find(const th_view *view, th_feature feature, const 
     }
     TH_EACH (const th_entry, entry, &view->catalog->others)
         if (entry->tool->feature == TH_FEATURE_TEMPLATE &&
-            (!named || entry->tool->owner == named->tool->owner) &&
-            fits_template(entry->name, name) && is_offered(view, entry) &&
-            (!named || th_features_uri_prefix(entry, name)))
+            (!named || th_features_uri_prefix(named, entry->name)) &&
+            fits_template(entry->name, name) && is_offered(view, entry))
             return entry;
-    return named ?: servers == 1 ? found : NULL;
-}
-
-/* The source's entry of that feature that covers the URI, or NULL. */
-static const th_entry *find_own(const th_catalog *catalog, const th_tool *tool, th_feature feature,
-                                const char *uri) {
-    TH_EACH (const th_entry, entry, &catalog->others)
-        if (entry->tool->owner == tool->owner && entry->tool->feature == feature &&
-            (feature == TH_FEATURE_TEMPLATE
-                 ? fits_template(entry->tool->name, uri)
-                 : feature == TH_FEATURE_UNLISTED || strcmp(entry->tool->name, uri) == 0))
-            return entry;
-    return NULL;
+    found = named ?: servers == 1 ? found : NULL;
+    /* This is no way round to one that its server lists, and that the caller may not have. */
+    const th_entry *listed =
+        found ? find_listed(view->catalog, found->tool, name + th_features_uri_prefix(found, name))
+              : NULL;
+    return listed && !is_offered(view, listed) ? NULL : found;
 }
 
 /* Returns NULL if the URI serves as it is. */
 static char *offered_uri(const th_view *view, const th_tool *tool, const char *uri, bool is_link) {
-    const th_entry *own = find_own(view->catalog, tool, TH_FEATURE_RESOURCE, uri)
-                              ?: find_own(view->catalog, tool, TH_FEATURE_TEMPLATE, uri);
+    const th_entry *own = find_listed(view->catalog, tool, uri);
     if (own && th_features_uri_prefix(own, uri))
         return th_sprintf("%.*s%s", (int)th_features_uri_prefix(own, uri), own->name, uri);
     const th_entry *found = th_features_find(view, TH_FEATURE_RESOURCE, uri);

@@ -105,44 +105,52 @@ bool th_attempt_path_matches(const th_attempt *attempt, const char *glob, const 
     return matches;
 }
 
-/* As in .gitignore, a slash at the end changes nothing. A relative glob may start in any folder. */
-static bool names_path(const th_attempt *attempt, const char *typed, const char *path) {
-    typed += th_text_starts(typed, "./") || th_text_starts(typed, "~/") ? 2 : 0;
-    char *glob = th_strndup(typed, strlen(typed) - th_text_ends(typed, "/")),
-         *anywhere = th_sprintf("*/%s", glob);
-    bool matches = strchr(glob, '/')
-                       ? th_text_matches(glob, path) || th_text_matches(anywhere, path) ||
-                             leads_to(attempt, glob, path, true)
-                       : th_text_matches(glob, th_path_name(path));
-    free(glob);
+/* A relative glob may start in any folder. */
+static bool matches_path(const th_attempt *attempt, const char *glob, const char *path) {
+    char *anywhere = th_sprintf("*/%s", glob);
+    bool matches = th_text_matches(glob, path) || th_text_matches(anywhere, path) ||
+                   leads_to(attempt, glob, path, true);
     free(anywhere);
     return matches;
 }
 
-static bool is_named(const th_attempt *attempt, const th_list *const lists[3], const char *path) {
-    for (size_t i = 0; i < 3; i++)
-        TH_EACH (const char, glob, lists[i])
-            if (names_path(attempt, glob, path))
-                return true;
-    return false;
+static bool matches_any_name(const char *glob, const char *path) {
+    char *copy = th_strdup(path), *rest = copy;
+    bool matches = false;
+    for (const char *name; !matches && (name = strsep(&rest, "/"));)
+        matches = th_text_matches(glob, name);
+    free(copy);
+    return matches;
+}
+
+/* As in .gitignore, a slash at the end changes nothing. */
+static bool covers(const th_attempt *attempt, const char *typed, bool is_folder, const char *path) {
+    typed += th_text_starts(typed, "./") || th_text_starts(typed, "~/") ? 2 : 0;
+    char *glob = th_strndup(typed, strlen(typed) - th_text_ends(typed, "/")),
+         *inside = th_sprintf("%s/*", glob);
+    bool matches = strchr(glob, '/')
+                       ? matches_path(attempt, glob, path) ||
+                             (is_folder && matches_path(attempt, inside, path))
+                       : matches_any_name(glob, is_folder ? path : th_path_name(path));
+    free(glob);
+    free(inside);
+    return matches;
 }
 
 static bool is_sensitive(const th_attempt *attempt, const char *path) {
-    const th_path_rules *own = &attempt->entry->tool->paths,
-                        *all = &attempt->view->catalog->options->permissions.paths;
-    const th_list *const files[] = {&(th_list){(void **)usual_files, TH_LENGTH(usual_files), 0},
-                                    &own->files, &all->files};
-    const th_list *const folders[] = {
-        &(th_list){(void **)usual_folders, TH_LENGTH(usual_folders), 0}, &own->folders,
-        &all->folders};
-    bool found = is_named(attempt, files, path);
-    char *part = th_strdup(path);
-    for (char *slash = strchr(part, '\0'); !found && slash; slash = strrchr(part, '/')) {
-        *slash = '\0';
-        found = is_named(attempt, folders, part);
+    const th_path_rules usual = {.files = {(void **)usual_files, TH_LENGTH(usual_files), 0},
+                                 .folders = {(void **)usual_folders, TH_LENGTH(usual_folders), 0}},
+                        *const all[] = {&usual, &attempt->entry->tool->paths,
+                                        &attempt->view->catalog->options->permissions.paths};
+    for (size_t i = 0; i < TH_LENGTH(all); i++) {
+        TH_EACH (const char, glob, &all[i]->files)
+            if (covers(attempt, glob, false, path))
+                return true;
+        TH_EACH (const char, glob, &all[i]->folders)
+            if (covers(attempt, glob, true, path))
+                return true;
     }
-    free(part);
-    return found;
+    return false;
 }
 
 /* Both as it is typed and as it leads, since ".env" may be a link to a file of any name. */

@@ -70,9 +70,10 @@ TEST(a_hash_inside_a_sentence_is_text) {
     assert_json(front, "{'description':'Post to #general now','name':'a','b':'c d'}");
     front = keep_json(th_front_matter_parse(
         "f",
-        "---\ndescription: 发布到 #general 频道\ntools: a, b #c\nrequirement: Posts\n  to #x "
+        "---\ndescription: 发布到 #general 频道\ncommands: say to #c\nrequirement: Posts\n  to #x "
         "now\nmetadata:\n  effect: Use #y\n---\n",
         &(const char *){NULL}, &(char *){NULL}));
-    assert_json(front, "{'description':'发布到 #general 频道','tools':'a, b','requirement':'Posts "
-                       "to #x now','metadata':{'effect':'Use #y'}}");
+    assert_json(front,
+                "{'description':'发布到 #general 频道','commands':'say to #c','requirement':'Posts "
+                "to #x now','metadata':{'effect':'Use #y'}}");
 }

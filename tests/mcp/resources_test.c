@@ -78,3 +78,16 @@ TEST(a_link_that_its_server_does_not_list_still_leads_there) {
     assert_at(read, "result.contents.0.uri", "fixture+demo://resource/dynamic/text/1");
     hang_up(c);
 }
+
+TEST(a_prefix_is_no_way_round_a_rule) {
+    client *c = connect_to(FIXED "[permissions]\ndeny = test://static-t*, test://template*");
+    static const char *const denied[] = {"test://static-text", "fixture+test://static-text",
+                                         "test://template/1/data",
+                                         "fixture+test://template/1/data"};
+    for (size_t i = 0; i < TH_LENGTH(denied); i++)
+        assert_at(await_reply(c, send_request(c, "resources/read", fmt("{'uri':'%s'}", denied[i]))),
+                  "error.code", "-32002");
+    assert_at(await_reply(c, send_request(c, "resources/read", "{'uri':'fixture+test://other'}")),
+              "result.contents.0.text", "About test://other");
+    hang_up(c);
+}

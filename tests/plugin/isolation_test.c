@@ -77,8 +77,9 @@ TEST(a_crash_on_a_plugins_own_thread_names_the_plugin) {
             ""),
         0);
     put("toolhost.ini", "");
-    assert_has(toolhost("call", "run")->err,
-               "SIGABRT, which may have been started by the plugin \"own\"\n  hint: set isolate");
+    assert_has(
+        toolhost("call", "run")->err,
+        "SIGABRT; a plugin may have started it, and \"own\" was in a call\n  hint: set isolate");
 }
 
 TEST(a_worker_runs_the_code_that_was_loaded_and_dies_with_the_host) {

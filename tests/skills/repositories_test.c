@@ -114,6 +114,8 @@ TEST(an_eager_folder_serves_after_it_has_gone) {
 TEST(a_copy_has_modules_and_linked_folders_and_names_what_it_leaves_out) {
     put_skill("team/good", "");
     put("team/bad/SKILL.md", "No front matter");
+    put_skill("team/huge", "");
+    assert_status(run("truncate", "-s", "17M", "team/huge/data"), 0);
     put("team/good/scripts/r.sh", "script");
     put("team/good/node_modules/x/i.js", "module");
     assert_status(shell("cd team/good && ln -s scripts bin && ln -s .. scripts/up && ln -s "
@@ -123,6 +125,7 @@ TEST(a_copy_has_modules_and_linked_folders_and_names_what_it_leaves_out) {
     process *list = toolhost("skills", "list");
     assert_has(output_of(list), "has no front matter");
     assert_has(list->err, "good/out is not copied");
+    assert_has(list->err, "huge is not copied");
     assert_string_equal(output_of(toolhost("call", "load_skill_through_path", "skillId=good",
                                            "path=node_modules/x/i.js")),
                         "module");

@@ -249,6 +249,7 @@ TEST(a_rule_about_a_command_sees_each_command_of_the_line) {
                                            {"cd a && rm b && make", "?"},
                                            {"cd r && git  push", "n"},
                                            {"/usr/bin/git push -f", "n"},
+                                           {"gi\\\\\\nt push", "n"},
                                            {"echo git push", "?"}};
     for (size_t i = 0; i < TH_LENGTH(cases); i++)
         assert_string_equal(
