@@ -51,7 +51,8 @@ int th_skills_validate(th_cli *cli, const th_list *words) {
         if (!words->count)
             ok &= validate(skill, th_json_get_text(library->flaws, skill->name ?: ""), &out);
     TH_EACH (const char, word, words) {
-        th_skill *read = read_skill(word), *skill = read ?: th_map_get(&library->by_name, word);
+        th_skill *read = read_skill(word);
+        const th_skill *skill = read ?: th_library_find_any(library, word);
         if (!skill)
             th_buf_printf(&out, "%-9s%s is neither a skill's name nor a folder with a SKILL.md\n",
                           "FAILED", word);
@@ -92,6 +93,11 @@ static int run(th_cli *cli, errand *e) {
     const th_skill *known = e->name && !e->changes
                                 ? th_map_get(&th_skills_library(host->skills)->by_name, e->name)
                                 : NULL;
+    if (e->name && !e->changes && !known && !cli->options.values[TH_OPTION_REPO])
+        return th_cli_complain(TH_EXIT_FAILED,
+                               "there is no skill \"%s\"" TH_HINT
+                               "for one that has been removed, give --repo",
+                               e->name);
     const char *name = cli->options.values[TH_OPTION_REPO]
                            ?: known ? known->repository
                                     : "workspace";

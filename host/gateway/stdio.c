@@ -6,6 +6,9 @@
 
 /* Past either, no more is read until the client or the tools catch up. */
 enum { MAX_OPEN_REQUESTS = 4096, MAX_BACKLOG = 16 << 20 };
+/* The requests that were read before then still run, and their results must not pile up without
+ * end. */
+enum { MAX_UNREAD = 256 << 20 };
 
 struct th_mcp_stdio {
     th_channel channel;
@@ -36,13 +39,27 @@ static void on_end(void *data) {
     th_peer_wind_down(stdio->channel.peer);
 }
 
+static th_json *refusal_of(const th_json *answer) {
+    th_json *refusal = th_json_literal("{\"jsonrpc\": \"2.0\"}");
+    th_json_lend(refusal, "id", th_json_get(answer, "id"));
+    th_json_add(
+        refusal, "error",
+        th_rpc_error(TH_RPC_INTERNAL_ERROR,
+                     "it ran, but the client's unread answers are over the limit of 256 MiB"));
+    return refusal;
+}
+
 static void send_message(th_channel *channel, const th_json *message) {
     th_writer *writer = ((th_mcp_stdio *)channel)->writer;
     if (th_writer_backlog(writer) >= MAX_BACKLOG && th_gateway_may_drop(message))
         return;
+    th_json *refusal = th_writer_backlog(writer) >= MAX_UNREAD && th_json_get(message, "result")
+                           ? refusal_of(message)
+                           : NULL;
     th_buf *out = th_writer_buffer(writer);
-    th_json_write(out, message);
+    th_json_write(out, refusal ?: message);
     th_buf_putc(out, '\n');
+    th_json_free(refusal);
 }
 
 th_mcp_stdio *th_mcp_stdio_new(th_gateway *gateway, int input, int output) {

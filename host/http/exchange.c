@@ -1,6 +1,7 @@
 #include "http/exchange.h"
 
 #include "base/lines.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
@@ -215,6 +216,8 @@ void th_exchange_begin_stream(th_exchange *x) {
 void th_exchange_event(th_exchange *x, const char *type, const th_json *data) {
     th_exchange_begin_stream(x);
     if (x->dropped || th_exchange_backlog(x) > MAX_BACKLOG) {
+        if (!x->dropped)
+            th_warn("a client is dropped, because its unread events are over the limit of 64 MiB");
         x->dropped = true;
         th_timer_soon(&x->timer);
         return;

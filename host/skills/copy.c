@@ -14,12 +14,13 @@
 #include <unistd.h>
 
 #define PREFIX "copy-"
+#define VERSION_FILE ".toolhost-version" /* which is written last */
 
 enum { MAX_BYTES = 1 << 30, MAX_VERSION = 1 << 20, ID_LENGTH = 12 };
 
 char *th_copy_find(const char *cache, char **version) {
     char *path = th_path_join(cache, "current"), *folder = realpath(path, NULL), *error = NULL;
-    th_replace(&path, th_sprintf("%s/.toolhost-version", folder ?: path));
+    th_replace(&path, th_sprintf("%s/" VERSION_FILE, folder ?: path));
     *version = th_file_read_text(path, MAX_VERSION, &error);
     if (!*version)
         th_replace(&folder, NULL);
@@ -102,8 +103,22 @@ static void prune(const char *cache, const char *newest, const char *previous) {
     th_list_free_all(&names);
 }
 
+void th_copy_sweep(const char *cache) {
+    th_list names = {0};
+    th_folder_list(cache, &names);
+    TH_EACH (const char, name, &names) {
+        char *path = th_path_join(cache, name), *version = th_path_join(path, VERSION_FILE);
+        if (th_text_starts(name, PREFIX) && !th_path_exists(version))
+            th_path_remove(path);
+        free(path);
+        free(version);
+    }
+    th_list_free_all(&names);
+}
+
 bool th_copy_install(th_copy *copy, const char *cache, const char *version) {
-    if (!add(&copy->sink, &(th_skill_file){".toolhost-version", version, strlen(version), false}))
+    copy->files = copy->bytes = 0; /* the limits are for the repository's own */
+    if (!add(&copy->sink, &(th_skill_file){VERSION_FILE, version, strlen(version), false}))
         return false;
     char *link = th_sprintf("%s.link", copy->folder), *current = th_path_join(cache, "current"),
          *previous = realpath(current, NULL);

@@ -21,6 +21,8 @@ typedef struct {
 
 /* Takes over `folder`, which is made when it is needed. */
 void th_copy_begin(th_copy *copy, char *folder);
+/* Removes those that a process left unfinished. Only for the holder of the cache's lock. */
+void th_copy_sweep(const char *cache);
 /* Where in a cache the next copy goes. */
 char *th_copy_next_folder(const char *cache);
 /* Makes it the current one. Sets its `error` on failure. */

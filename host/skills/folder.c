@@ -105,10 +105,14 @@ static bool add_files(th_copy *copy, const char *prefix, const th_skill_draft *s
 }
 
 char *th_folder_fetch(const char *folder, const char *known, th_copy *copy, char **error) {
-    if (!th_path_is_folder(folder)) {
-        th_error_set(error, "%s is not a folder", folder);
+    th_list names = {0};
+    if (!th_folder_list(folder, &names))
+        th_error_set(error, "cannot read the folder %s: %s", folder, strerror(errno));
+    else if (known && !names.count)
+        th_error_set(error, "%s is empty, as if its drive were not mounted", folder);
+    th_list_free_all(&names);
+    if (*error)
         return NULL;
-    }
     th_library *library = scan(folder);
     char *version = version_of(library);
     TH_EACH (const th_skill, skill, &library->seen) {
@@ -138,7 +142,7 @@ char *th_folder_fetch(const char *folder, const char *known, th_copy *copy, char
 /* Where the skill of that name is or would be; NULL on failure. */
 static char *place_of(const char *folder, const char *name, bool must_exist, char **error) {
     th_library *library = scan(folder);
-    const th_skill *old = th_map_get(&library->by_name, name);
+    const th_skill *old = th_library_find_any(library, name);
     char *place = old ? th_strdup(old->folder) : th_path_join(folder, name);
     if (!old && must_exist)
         th_error_set(error, "it has no skill \"%s\"", name);

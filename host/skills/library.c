@@ -170,3 +170,11 @@ const th_card *th_library_find(const th_library *library, const char *id) {
     }
     return found;
 }
+
+const th_skill *th_library_find_any(const th_library *library, const char *name) {
+    const th_skill *found = th_map_get(&library->by_name, name);
+    TH_EACH (const th_skill, skill, &library->seen)
+        if (!found && skill->failure && th_text_is(th_path_name(skill->folder), name))
+            found = skill;
+    return found;
+}

@@ -24,6 +24,8 @@ th_library *th_library_hold(th_library *library);
 /* Accepts NULL. */
 void th_library_release(th_library *library);
 
+/* By name, or else one that could not be read, by its folder's. Returns NULL if there is none. */
+const th_skill *th_library_find_any(const th_library *library, const char *name);
 /* By name, or by AgentScope's `name_source`. Returns NULL if there is none. */
 const th_card *th_library_find(const th_library *library, const char *id);
 

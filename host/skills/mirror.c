@@ -1,6 +1,7 @@
 #include "skills/mirror.h"
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "skills/copy.h"
@@ -83,7 +84,14 @@ static void on_timer(void *data) {
     free(error);
 }
 
-static void stop_waiting(void *data) { th_source_settle(((mirror *)data)->source); }
+static void stop_waiting(void *data) {
+    const mirror *self = data;
+    if (self->how == TH_SYNC_BRIEFLY && !self->version)
+        th_warn("[skills.%s] has no copy yet, so its skills are missing" TH_HINT
+                "`toolhost skills list` waits for its first sync",
+                self->source->name);
+    th_source_settle(self->source);
+}
 
 static void fetch(th_job *job) {
     mirror *self = TH_OWNER(job, mirror, job);

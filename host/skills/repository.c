@@ -154,6 +154,7 @@ bool th_repository_fetch(th_repository *repository, char **error) {
         return false;
     char *known = NULL;
     free(th_copy_find(repository->cache, &known));
+    th_copy_sweep(repository->cache);
     th_copy copy;
     th_copy_begin(&copy, th_copy_next_folder(repository->cache));
     exchange x = {.text = known, .copy = &copy};

@@ -33,16 +33,26 @@ typedef struct {
     th_call *call;
     const snapshot *from;
     th_skill_sink *sink;
+    const char *into; /* "", or a folder with "/" at its end */
+    size_t left_out;
 } copy;
 
 static bool copy_file(void *data, const char *folder, const git_tree_entry *file) {
-    const copy *job = data;
-    git_blob *blob = read_file(job->call, job->from, folder, file);
-    if (!blob)
+    enum { MOST_WARNINGS = 10 };
+    copy *job = data;
+    git_blob *blob = NULL;
+    if (!read_file(job->call, job->from, file, &blob))
         return false;
-    th_skill_file given = {th_format(job->call, "%s%s", folder, git_tree_entry_name(file)),
-                           git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob),
-                           git_tree_entry_filemode(file) == GIT_FILEMODE_BLOB_EXECUTABLE};
+    if (!blob && job->left_out++ < MOST_WARNINGS)
+        th_log(job->call, TH_LOG_WARNING, "%s%s%s is left out: it is %s", job->from->prefix, folder,
+               git_tree_entry_name(file),
+               is_regular(file) ? "over the limit of 16 MiB" : "a link or a submodule");
+    if (!blob)
+        return true;
+    th_skill_file given = {
+        th_format(job->call, "%s%s%s", job->into, folder, git_tree_entry_name(file)),
+        git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob),
+        git_tree_entry_filemode(file) == GIT_FILEMODE_BLOB_EXECUTABLE};
     bool added = job->sink->add(job->sink, &given);
     git_blob_free(blob);
     return added;
@@ -55,8 +65,10 @@ static const char *fetch(th_call *call, const char *known, th_skill_sink *sink) 
     const char *version = NULL;
     if (prepare(call) && update_clone(call) && open_snapshot(call, &from)) {
         version = th_format(call, "%s", git_oid_tostr_s(git_tree_id(from.root)));
+        const char *lone = lone_skill(call, &from);
         if (!known || strcmp(known, version) != 0)
-            each_file(call, &from, copy_file, &(copy){call, &from, sink});
+            each_file(call, &from, copy_file,
+                      &(copy){call, &from, sink, lone ? th_format(call, "%s/", lone) : "", 0});
     }
     close_snapshot(&from);
     return version;

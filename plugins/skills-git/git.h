@@ -29,12 +29,14 @@ typedef struct {
 bool open_snapshot(th_call *call, snapshot *out);
 void close_snapshot(snapshot *from);
 
-/* Gets each regular file below the root, and returns whether to go on. */
+/* Gets each file, link and submodule below the root, and returns whether to go on. */
 typedef bool file_visitor(void *data, const char *folder, const git_tree_entry *file);
 bool each_file(th_call *call, const snapshot *from, file_visitor *visit, void *data);
-/* The caller frees the blob. */
-git_blob *read_file(th_call *call, const snapshot *from, const char *folder,
-                    const git_tree_entry *file);
+bool is_regular(const git_tree_entry *entry);
+/* The caller frees the blob. There is none for what is not regular, or is over the host's limit. */
+bool read_file(th_call *call, const snapshot *from, const git_tree_entry *file, git_blob **blob);
+/* If the root is itself a skill, the name of its folder or else of the repository; or NULL. */
+const char *lone_skill(th_call *call, const snapshot *from);
 
 /* A line for each commit that changed the skill, or for NULL any skill. */
 const char *list_changes(th_call *call, const snapshot *from, const char *name);

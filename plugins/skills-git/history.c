@@ -16,8 +16,12 @@ static const char *declared_name(th_call *call, const git_blob *blob) {
     if (!end || !name || name > end)
         return NULL;
     name += strlen("\nname:");
-    name += strspn(name, " \t\"'");
-    size_t length = strcspn(name, "\r\n\"'#");
+    name += strspn(name, " \t");
+    bool is_quoted = *name == '"' || *name == '\'';
+    const char *line = th_format(call, "%.*s", (int)strcspn(name, "\r\n"), name),
+               *stop = is_quoted ? strchr(line + 1, *line) : strstr(line, " #");
+    name = line + is_quoted;
+    size_t length = stop ? (size_t)(stop - name) : strlen(name);
     while (length && strchr(" \t", name[length - 1]))
         length--;
     return th_format(call, "%.*s", (int)length, name);
@@ -34,17 +38,18 @@ static bool consider_file(void *data, const char *folder, const git_tree_entry *
     search *s = data;
     if (s->declares_it || strcmp(git_tree_entry_name(file), "SKILL.md") != 0)
         return true;
-    git_blob *blob = read_file(s->call, s->from, folder, file);
-    if (!blob)
+    git_blob *blob = NULL;
+    if (!read_file(s->call, s->from, file, &blob))
         return false;
-    const char *name = declared_name(s->call, blob);
+    const char *name = blob ? declared_name(s->call, blob) : NULL;
     /* The newlines make it match only the last part. */
     const char *last =
         strstr(th_format(s->call, "/%s\n", folder), th_format(s->call, "/%s/\n", s->name));
     git_blob_free(blob);
     if (name && strcmp(name, s->name) == 0)
         s->declares_it = th_format(s->call, "%s", folder);
-    else if (!s->named_after_it && (last || (!name && !*folder)))
+    else if (!s->named_after_it &&
+             (last || (!name && !*folder && strcmp(lone_skill(s->call, s->from), s->name) == 0)))
         s->named_after_it = th_format(s->call, "%s", folder);
     return true;
 }

@@ -81,9 +81,9 @@ static int on_entry(const char *folder, const git_tree_entry *entry, void *data)
         th_fail(job->call, "the path that starts \"%.60s\" is too long", folder);
         return GIT_EUSER;
     }
-    git_filemode_t mode = git_tree_entry_filemode(entry);
-    bool regular = mode == GIT_FILEMODE_BLOB || mode == GIT_FILEMODE_BLOB_EXECUTABLE;
-    return !regular || job->visit(job->data, folder, entry) ? 0 : GIT_EUSER;
+    return git_tree_entry_type(entry) == GIT_OBJECT_TREE || job->visit(job->data, folder, entry)
+               ? 0
+               : GIT_EUSER;
 }
 
 bool each_file(th_call *call, const snapshot *from, file_visitor *visit, void *data) {
@@ -91,22 +91,34 @@ bool each_file(th_call *call, const snapshot *from, file_visitor *visit, void *d
     return result != GIT_EUSER && read_well(call, result);
 }
 
-git_blob *read_file(th_call *call, const snapshot *from, const char *folder,
-                    const git_tree_entry *file) {
+bool is_regular(const git_tree_entry *entry) {
+    git_filemode_t mode = git_tree_entry_filemode(entry);
+    return mode == GIT_FILEMODE_BLOB || mode == GIT_FILEMODE_BLOB_EXECUTABLE;
+}
+
+bool read_file(th_call *call, const snapshot *from, const git_tree_entry *file, git_blob **blob) {
     const git_oid *id = git_tree_entry_id(file);
     git_odb *objects = NULL;
-    git_blob *blob = NULL;
     git_object_t type;
     size_t size = 0;
+    *blob = NULL;
+    if (!is_regular(file))
+        return true;
     bool found = read_well(call, git_repository_odb(&objects, from->clone)) &&
                  read_well(call, git_odb_read_header(&size, &type, objects, id));
     git_odb_free(objects);
-    if (size > (size_t)MOST_FILE_MIB << 20)
-        th_fail(call,
-                "%s%s%s is larger than %d MiB\n  hint: set \"path\" to a folder that holds only "
-                "skills",
-                from->prefix, folder, git_tree_entry_name(file), MOST_FILE_MIB);
-    else if (found)
-        read_well(call, git_blob_lookup(&blob, from->clone, id));
-    return blob;
+    return found && (size > (size_t)MOST_FILE_MIB << 20 ||
+                     read_well(call, git_blob_lookup(blob, from->clone, id)));
+}
+
+const char *lone_skill(th_call *call, const snapshot *from) {
+    if (!git_tree_entry_byname(from->root, "SKILL.md"))
+        return NULL;
+    words parts = split_list(call, *from->prefix ? from->prefix : setting(call, "url"), "/:");
+    const char *name = "skill";
+    for (size_t i = 0; i < parts.count; i++)
+        name = *parts.items[i] == '.' ? name : parts.items[i];
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, ".git") == 0 ? th_format(call, "%.*s", (int)(dot - name), name)
+                                           : name;
 }

@@ -140,7 +140,9 @@ TEST(files_keep_their_bytes_and_mode_and_links_and_submodules_are_left_out) {
     git("add -A && git update-index --add --cacheinfo 160000,%s,skills/pdf/module && "
         "git commit -qm More",
         first);
-    const char *text = synced_pdf(daemon_url(NULL), "");
+    const char *warnings = error_with(daemon_url(NULL), ""), *text = load("pdf");
+    assert_has(warnings, "skills/pdf/link is left out: it is a link or a submodule");
+    assert_has(warnings, "skills/pdf/module is left out");
     assert_has(text, "scripts/run.sh");
     assert_lacks(text, "link");
     assert_lacks(text, "module");
@@ -150,14 +152,28 @@ TEST(files_keep_their_bytes_and_mode_and_links_and_submodules_are_left_out) {
                         "3\nx");
 }
 
-TEST(a_file_that_is_too_large_leaves_the_last_good_copy) {
+TEST(a_file_that_is_too_large_is_named_and_holds_nothing_else_back) {
     make_origin();
     assert_has(synced_pdf(daemon_url(NULL), ""), "first");
     put_skill("skills/pdf", "pdf", "second");
     assert_status(run("truncate", "-s", "17M", "origin/skills/pdf/big"), 0);
     commit("Grow");
-    assert_has(sync_error(), "skills/pdf/big is larger than 16 MiB");
-    assert_has(load("pdf"), "first");
+    assert_has(sync_error(), "skills/pdf/big is left out: it is over the limit of 16 MiB");
+    assert_has(load("pdf"), "second");
+}
+
+TEST(a_repository_that_is_one_nameless_skill_gives_it_its_name) {
+    make_origin();
+    put("origin/SKILL.md", "---\ndescription: Any.\n---\n");
+    put("origin/more/maps/SKILL.md", "---\ndescription: Any.\n---\n");
+    commit("Add two");
+    configure("origin/.git", "path = .");
+    assert_string_equal(synced(), "origin");
+    assert_has(toolhost("skills", "history", "origin")->out, "Add two");
+    assert_has(toolhost("skills", "history", "other", "--repo", "team")->err, "no commit has");
+    assert_has(toolhost("skills", "history", "other")->err, "--repo");
+    configure("origin", "path = more/maps");
+    assert_string_equal(synced(), "maps");
 }
 
 TEST(forced_pushes_and_moved_tags_are_followed_and_a_deleted_branch_is_reported) {

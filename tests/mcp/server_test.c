@@ -90,3 +90,20 @@ TEST(sigterm_stops_the_plugins_and_exits) {
     await_log(c->process, "stopped");
     hang_up(c);
 }
+
+TEST(answers_that_are_not_read_do_not_pile_up_without_end) {
+    add_plugin("adder");
+    const char *requests = "";
+    for (int id = 0; id < 20; id++)
+        requests = fmt("%s{'jsonrpc':'2.0','id':%d,'method':'tools/"
+                       "call','params':{'name':'fill','arguments':{'size':20000000}}}\n",
+                       requests, id);
+    put("requests", dq(requests));
+    put("toolhost.ini", "");
+    /* The reader starts once the log says that the last call has ended. */
+    const char *seen = output_of(
+        shell("touch log; " TOOLHOST " mcp --verbose <requests 2>log | { until [ $(grep -c 'fill "
+                                     "answered' log) = 20 ]; do sleep 0.1; done; cut -c1-150; }"));
+    assert_int_equal(occurrences(seen, "\"result\""), 14);
+    assert_int_equal(occurrences(seen, "unread answers are over the limit"), 6);
+}

@@ -109,6 +109,23 @@ TEST(an_eager_folder_serves_after_it_has_gone) {
     assert_string_equal(
         output_of(toolhost("call", "load_skill_through_path", "skillId=a", "path=notes.md")),
         "kept");
+    put(fmt("%s/copy-abandoned/a", output_of(shell("dirname $(find .cache -name current)"))), "");
+    assert_int_equal(mkdir("mount", 0755), 0);
+    process *list = toolhost("skills", "list");
+    assert_has(list->err, "as if its drive were not mounted");
+    assert_has(list->out, "offered");
+    assert_lacks(output_of(shell("find .cache")), "abandoned");
+}
+
+TEST(a_broken_skill_can_be_validated_replaced_and_removed_by_its_folders_name) {
+    put("toolhost.ini", "");
+    put("skills/a/SKILL.md", "---\nname: a\n");
+    put("skills/b/SKILL.md", "");
+    assert_has(toolhost("skills", "validate", "a")->out, "no closing");
+    put_skill("mended/a", "");
+    assert_status(toolhost("skills", "push", "mended/a"), 0);
+    assert_status(toolhost("skills", "remove", "b"), 0);
+    assert_string_equal(pluck(listed(), "description"), "From mended/a");
 }
 
 TEST(a_copy_has_modules_and_linked_folders_and_names_what_it_leaves_out) {
