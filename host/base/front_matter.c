@@ -108,10 +108,16 @@ static bool is_prose(const char *key) {
            strcasecmp(key, "effect") == 0;
 }
 
+/* "a, b" is a list, after which "#" starts a comment. */
+static bool ends_in_phrase(const char *text) {
+    const char *comma = strrchr(text, ',');
+    return strchr(comma ? skip_spaces(comma + 1) : text, ' ') != NULL;
+}
+
 static void restore_value(th_json *object, const th_json *typed) {
     const char *read = th_json_get_text(object, th_json_key(typed)), *text = th_json_text(typed);
     const char *rest = read && th_text_starts(text, read) ? text + strlen(read) : "";
-    bool is_sentence = read && (is_prose(th_json_key(typed)) || strchr(read, ' '));
+    bool is_sentence = read && (is_prose(th_json_key(typed)) || ends_in_phrase(read));
     if (is_sentence && ((th_text_starts(rest, " #") && !strchr(" \t", rest[2])) ||
                         (*text == '!' && text[1] != '!' && th_text_ends(text, read))))
         th_json_set(object, th_json_key(typed), th_json_string(text));

@@ -105,7 +105,9 @@ static void on_updated(th_watcher *watcher, const char *source_id, const char *u
             continue;
         char *offered = th_sprintf("%s%s", th_json_key(followed), rest);
         th_view view = view_of(interest);
-        if (!*rest || th_features_find(&view, TH_FEATURE_RESOURCE, offered)) {
+        const th_entry *whole =
+            *rest ? th_features_find(&view, TH_FEATURE_RESOURCE, th_json_key(followed)) : NULL;
+        if (!*rest || (whole && !th_features_withholds(&view, whole, uri))) {
             th_json *params = tagged(interest);
             th_json_add_text(params, "uri", offered);
             th_rpc_notify(&channel->rpc, "notifications/resources/updated", params);

@@ -32,6 +32,10 @@ static bool read_files(th_parcel *parcel, const th_skill *skill, const th_list *
         const char *path =
             i ? own(parcel, th_path_join(skill->folder, paths->items[i - 1])) : skill->file;
         th_buf bytes = {0};
+        struct stat status;
+        parcel->is_too_big =
+            stat(path, &status) == 0 &&
+            (status.st_size > TH_MAX_SKILL_FILE || total + (size_t)status.st_size > MAX_PARCEL);
         if (th_file_read(path, TH_MAX_SKILL_FILE, &bytes, error) &&
             (total += bytes.length) > MAX_PARCEL)
             th_error_set(error, "the skill in %s is over the limit of 256 MiB", skill->folder);
@@ -51,11 +55,10 @@ bool th_parcel_read(th_parcel *parcel, const th_skill *skill, char **error) {
     th_json *front_matter =
         text ? th_front_matter_parse(skill->file, text, &parcel->draft.body, error) : NULL;
     th_list paths = {0}, unreachable = {0};
-    bool ok =
-        front_matter &&
-        (th_skill_list_files(skill, MAX_FILES, &paths, &unreachable) ||
-         TH_FAIL(error, "the skill in %s has more than %d files", skill->folder, MAX_FILES)) &&
-        read_files(parcel, skill, &paths, error);
+    if (front_matter &&
+        (parcel->is_too_big = !th_skill_list_files(skill, MAX_FILES, &paths, &unreachable)))
+        th_error_set(error, "the skill in %s has more than %d files", skill->folder, MAX_FILES);
+    bool ok = !*error && read_files(parcel, skill, &paths, error);
     parcel->draft.front_matter = ok ? own(parcel, th_json_print(front_matter)) : NULL;
     th_json_free(front_matter);
     TH_EACH (const char, link, &unreachable)
@@ -108,8 +111,11 @@ char *th_folder_fetch(const char *folder, const char *known, th_copy *copy, char
     th_list names = {0};
     if (!th_folder_list(folder, &names))
         th_error_set(error, "cannot read the folder %s: %s", folder, strerror(errno));
-    else if (known && !names.count)
-        th_error_set(error, "%s is empty, as if its drive were not mounted", folder);
+    else if (known && known[strspn(known, "0")] && !names.count) /* zeroes stand for no skills */
+        th_error_set(error,
+                     "%s is empty, as if its drive were not mounted" TH_HINT
+                     "if it is meant to be, put a file such as .keep in it",
+                     folder);
     th_list_free_all(&names);
     if (*error)
         return NULL;
@@ -126,9 +132,9 @@ char *th_folder_fetch(const char *folder, const char *known, th_copy *copy, char
         if (skill->failure ? read_files(&parcel, skill, &(th_list){0}, &fault)
                            : th_parcel_read(&parcel, skill, &fault))
             add_files(copy, inside + strspn(inside, "/"), &parcel.draft, error);
-        else if (th_path_exists(skill->file))
+        else if (parcel.is_too_big)
             th_warn("the skill in %s is not copied: %s", skill->folder, fault);
-        else /* its drive may have gone */
+        else /* this may pass, and until then the last good copy serves */
             th_error_set(error, "%s", fault);
         free(fault);
         th_parcel_clear(&parcel);

@@ -9,6 +9,7 @@
 typedef struct {
     th_skill_draft draft;
     th_list owned;
+    bool is_too_big; /* if that is why it could not be read */
 } th_parcel;
 
 /* Clear it even after a failure. */

@@ -21,11 +21,12 @@ static th_json *convert(const th_json *value) {
 
 static void coerce(const th_json *root, const th_json *schema, th_json *container) {
     bool is_object = th_json_is_object(container);
+    /* Not those of a union, since another of its branches may take the value as it is. */
+    const th_json *properties = th_json_get(schema, "properties");
     for (th_json *value = th_json_first(container), *next; value; value = next) {
         next = value->next;
-        const th_json *own =
-            follow(root, is_object ? th_parameter_schema(schema, th_json_key(value))
-                                   : th_json_get(schema, "items"));
+        const th_json *own = follow(root, is_object ? th_json_get(properties, th_json_key(value))
+                                                    : th_json_get(schema, "items"));
         if (!own)
             continue;
         bool fits = th_argument_fits(own, value) ||

@@ -146,6 +146,11 @@ static const th_entry *find_listed(const th_catalog *catalog, const th_tool *too
                ?: find_own(catalog, tool, TH_FEATURE_TEMPLATE, uri);
 }
 
+bool th_features_withholds(const th_view *view, const th_entry *other, const char *uri) {
+    const th_entry *listed = find_listed(view->catalog, other->tool, uri);
+    return listed && !is_offered(view, listed);
+}
+
 const th_entry *th_features_find(const th_view *view, th_feature feature, const char *name) {
     const th_entry *found = th_map_get(&view->catalog->others_by_name[feature], name),
                    *named = NULL;
@@ -166,10 +171,9 @@ const th_entry *th_features_find(const th_view *view, th_feature feature, const 
             return entry;
     found = named ?: servers == 1 ? found : NULL;
     /* This is no way round to one that its server lists, and that the caller may not have. */
-    const th_entry *listed =
-        found ? find_listed(view->catalog, found->tool, name + th_features_uri_prefix(found, name))
-              : NULL;
-    return listed && !is_offered(view, listed) ? NULL : found;
+    return found && th_features_withholds(view, found, name + th_features_uri_prefix(found, name))
+               ? NULL
+               : found;
 }
 
 /* Returns NULL if the URI serves as it is. */

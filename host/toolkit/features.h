@@ -12,6 +12,8 @@ void th_features_add(th_catalog *catalog, const th_list *sources);
  * and then at the caller's only server that has any. Returns NULL unless the caller may have it. */
 const th_entry *th_features_find(const th_view *view, th_feature feature, const char *name);
 void th_features_list(const th_view *view, th_feature feature, th_list *entries);
+/* Whether the source of `other` lists this URI of its own, and the caller may not have it. */
+bool th_features_withholds(const th_view *view, const th_entry *other, const char *uri);
 /* How many bytes of a URI that has led to this entry are a prefix, which its source does not know.
  */
 size_t th_features_uri_prefix(const th_entry *entry, const char *uri);

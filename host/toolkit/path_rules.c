@@ -123,13 +123,23 @@ static bool matches_any_name(const char *glob, const char *path) {
     return matches;
 }
 
+/* For a name such as [id], which as a glob would not match itself. */
+static bool holds_literally(const char *folder, const char *path) {
+    char *part = th_sprintf("%s%s/", *folder == '/' ? "" : "/", folder),
+         *whole = th_sprintf("/%s/", path);
+    bool holds = strcasestr(whole, part) != NULL;
+    free(part);
+    free(whole);
+    return holds;
+}
+
 /* As in .gitignore, a slash at the end changes nothing. */
 static bool covers(const th_attempt *attempt, const char *typed, bool is_folder, const char *path) {
     typed += th_text_starts(typed, "./") || th_text_starts(typed, "~/") ? 2 : 0;
     char *glob = th_strndup(typed, strlen(typed) - th_text_ends(typed, "/")),
          *inside = th_sprintf("%s/*", glob);
     bool matches = strchr(glob, '/')
-                       ? matches_path(attempt, glob, path) ||
+                       ? matches_path(attempt, glob, path) || holds_literally(glob, path) ||
                              (is_folder && matches_path(attempt, inside, path))
                        : matches_any_name(glob, is_folder ? path : th_path_name(path));
     free(glob);

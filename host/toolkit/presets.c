@@ -6,27 +6,27 @@
 
 #include <strings.h>
 
-/* Returns whether any part of the schema has `properties`. */
-static bool list_parameters(const th_json *schema, th_list *names) {
+static void list_parameters(const th_json *schema, th_list *names) {
     th_list parts = {0};
     th_schema_parts(schema, &parts);
-    bool has_list = false;
-    TH_EACH (const th_json, part, &parts) {
-        const th_json *properties = th_json_if_object(th_json_get(part, "properties"));
-        has_list |= properties != NULL;
-        TH_JSON_EACH (parameter, properties)
+    TH_EACH (const th_json, part, &parts)
+        TH_JSON_EACH (parameter, th_json_if_object(th_json_get(part, "properties")))
             th_list_add(names, th_json_key(parameter));
-    }
     th_list_free(&parts);
-    return has_list;
 }
 
+/* Where a part says so, or none lists any. */
 static bool takes_any_name(const th_json *schema) {
-    const th_json *others = th_json_get(schema, "additionalProperties");
-    th_list names = {0};
-    bool takes = others ? !th_json_is_false(others) : !list_parameters(schema, &names);
-    th_list_free(&names);
-    return takes;
+    th_list parts = {0};
+    th_schema_parts(schema, &parts);
+    bool has_list = false, is_open = false;
+    TH_EACH (const th_json, part, &parts) {
+        const th_json *others = th_json_get(part, "additionalProperties");
+        has_list |= th_json_is_object(th_json_get(part, "properties"));
+        is_open |= others && !th_json_is_false(others);
+    }
+    th_list_free(&parts);
+    return !th_json_is_false(th_json_get(schema, "additionalProperties")) && (is_open || !has_list);
 }
 
 static bool refuse_parameter(const th_json *schema, const char *name, char **error) {

@@ -41,7 +41,9 @@ static bool consider_file(void *data, const char *folder, const git_tree_entry *
     git_blob *blob = NULL;
     if (!read_file(s->call, s->from, file, &blob))
         return false;
-    const char *name = blob ? declared_name(s->call, blob) : NULL;
+    if (!blob)
+        return true;
+    const char *name = declared_name(s->call, blob);
     /* The newlines make it match only the last part. */
     const char *last =
         strstr(th_format(s->call, "/%s\n", folder), th_format(s->call, "/%s/\n", s->name));

@@ -67,6 +67,7 @@ TEST(a_hash_inside_a_sentence_is_text) {
     th_json *front = keep_json(th_front_matter_parse(
         "f", "---\ndescription: Post to #general now\nname: a #x\nb: c d # note\n---\n",
         &(const char *){NULL}, &error));
+    assert_string_equal(yaml("tools: a, b #safe"), dq("{'tools':'a, b'}"));
     assert_json(front, "{'description':'Post to #general now','name':'a','b':'c d'}");
     front = keep_json(th_front_matter_parse(
         "f",

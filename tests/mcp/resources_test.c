@@ -91,3 +91,13 @@ TEST(a_prefix_is_no_way_round_a_rule) {
               "result.contents.0.text", "About test://other");
     hang_up(c);
 }
+
+TEST(news_of_a_part_reaches_who_follows_the_whole) {
+    client *c = connect_to("[host]\non_clash = prefix\n" FIXED "[mcp.second]\ncommand = " FIXTURE);
+    await_reply(c, send_request(c, "resources/subscribe", "{'uri':'test://static-binary'}"));
+    for (int tries = 0; !find_by(c->inbox, "params.uri", "test://static-binary/part"); tries++) {
+        assert_in_range(tries, 0, 1000);
+        call(c, "touch", "{}");
+    }
+    hang_up(c);
+}

@@ -152,7 +152,9 @@ static void have_effects(th_rpc *rpc, const char *name, const th_json *meta) {
                            ? th_json_get(th_json_get(listening->params, "notifications"),
                                          "resourceSubscriptions")
                            : NULL)
-        tell("notifications/resources/updated", json("{'uri':'%s'}", th_json_text(uri)));
+        tell("notifications/resources/updated",
+             json("{'uri':'%s%s'}", th_json_text(uri),
+                  strstr(th_json_text(uri), "binary") ? "/part" : ""));
 }
 
 static void run(th_rpc_request *request, const struct item *items, size_t count) {

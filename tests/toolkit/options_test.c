@@ -55,6 +55,9 @@ TEST(a_preset_finds_its_parameter_under_a_union_or_a_reference) {
     assert_lacks(show(find_by(list_tools(c), "name", "echo")), "tenant");
     assert_json(at(parse(call(c, "echo", "{'tenant':'other'}")), "arguments"), "{'tenant':'12'}");
     hang_up(c);
+    put("listed.json", dq("[{'name':'echo','inputSchema':{'anyOf':[{'properties':{},'"
+                          "additionalProperties':true}]}}]"));
+    assert_has(output_of(toolhost("call", "echo", "Tenant=other")), dq("{'Tenant':12}"));
 }
 
 TEST(a_preset_that_cannot_apply_withholds_its_tool) {

@@ -213,6 +213,8 @@ TEST(a_dangerous_path_is_guarded_however_it_is_spelt) {
                         "/work/secrets\npath_parameters = view_text_file.pth");
     assert_has(toolhost("call", "view_text_file", "file_path=secrets/k")->err, "sensitive");
     assert_has(toolhost("check")->out, "view_text_file.pth, but the tool has no such parameter");
+    put("toolhost.ini", "[plugin.files]\n[permissions]\ndangerous_folders = app/[id]");
+    assert_has(toolhost("call", "view_text_file", "file_path=app/[id]/k")->err, "sensitive");
 }
 
 TEST(an_allow_rule_names_a_path_as_its_tool_does_and_no_link_widens_it) {
