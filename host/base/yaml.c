@@ -52,7 +52,10 @@ static th_json *read_node(reader *r, int depth);
 
 static bool read_member(reader *r, th_json *object, th_map *seen, int depth) {
     th_json *key = read_node(r, depth);
-    char *name = !key ? NULL : th_json_to_text(key);
+    /* As text, a key inside a key would have its escapes doubled at each level. */
+    if (th_json_is_object(key) || th_json_is_array(key))
+        th_error_set(r->error, "a key must be text");
+    char *name = *r->error ? NULL : th_json_to_text(key);
     if (name && th_map_get(seen, name))
         th_error_set(r->error, "the key \"%.80s\" appears twice", name);
     th_json *value = !*r->error && next(r) ? read_node(r, depth) : NULL;

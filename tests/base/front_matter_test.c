@@ -56,6 +56,8 @@ TEST(a_fault_is_named_with_its_line) {
 
 TEST(deep_nesting_and_multiplying_aliases_are_refused) {
     assert_has(yaml(fmt("a:\n  %s", repeat("[", 30000))), "nested more than");
+    assert_has(yaml(fmt("a:\n  %s%s", repeat("{", 30), repeat("}", 30))), "a key must be text");
+    assert_string_equal(yaml("a: {{name}}"), dq("{'a':'{{name}}'}"));
     const char *bomb = "all:\n  k0: &k0 [x, x]\n";
     for (int i = 1; i < 40; i++)
         bomb = fmt("%s  k%d: &k%d [*k%d, *k%d]\n", bomb, i, i, i - 1, i - 1);
