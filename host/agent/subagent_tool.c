@@ -182,7 +182,7 @@ void th_subagents_check(const th_catalog *catalog, th_list *problems) {
     th_list tools = {0}, skills = {0};
     TH_EACH (const th_entry, entry, &catalog->entries)
         th_list_add(&tools, entry->name);
-    TH_EACH (const th_card, card, catalog->skills ? &catalog->skills->all : NULL)
+    TH_EACH (const th_card, card, &catalog->skills->all)
         th_list_add(&skills, card->name);
     TH_EACH (const th_entry, entry, &catalog->entries) {
         if (entry->tool->ops->start != start)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "toolkit/arguments.h"
 
+#include <string.h>
 #include <strings.h>
 
 static void list_parameters(const th_json *schema, th_list *names) {
@@ -42,9 +43,10 @@ static bool refuse_parameter(const th_json *schema, const char *name, char **err
 static const char *proper_name(const th_json *schema, const char *typed) {
     th_list names = {0};
     list_parameters(schema, &names);
-    const char *proper = th_list_has_text(&names, typed) ? typed : NULL;
+    const char *proper = NULL;
     TH_EACH (const char, name, &names)
-        proper = proper ?: strcasecmp(name, typed) == 0 ? name : NULL;
+        if (proper ? strcmp(name, typed) == 0 : strcasecmp(name, typed) == 0)
+            proper = name; /* the first that is alike, unless one is exact */
     th_list_free(&names);
     return proper ?: typed;
 }
